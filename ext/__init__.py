@@ -1,0 +1,1 @@
+"""Cython kernels: hot loops over plain arrays, run without the GIL."""

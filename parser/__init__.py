@@ -1,0 +1,1 @@
+"""Treebanks, the feature language, parsers, the tagger and evaluation."""

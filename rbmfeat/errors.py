@@ -1,0 +1,49 @@
+"""How a user's mistake is reported."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class RbmfeatError(ValueError):
+    """A fault in the user's input or settings. Commands print it without a traceback."""
+
+    def __init__(self, cause: str, file: object = None, line: int | None = None) -> None:
+        super().__init__(cause, file, line)
+        self.cause = cause
+        self.file = None if file is None else str(file)
+        self.line = line
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return self.cause
+        return f"{self.file}{'' if self.line is None else f', line {self.line}'}: {self.cause}"
+
+
+class RbmfeatWarning(UserWarning):
+    """The work went on, but its result may not be what the user meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RbmfeatWarning, stacklevel=3)
+
+
+def quoted(text: str) -> str:
+    """A user's text as a message shows it: in quotes, on one line, and short."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not among `known`, with the nearest one that is."""
+    by_case = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(name.lower()[:100], by_case, n=1, cutoff=0.0)
+    hint = f"; the nearest is {by_case[nearest[0]]!r}" if nearest else ""
+    return f"unknown {kind} {quoted(name)}{hint}"
+
+
+def choose(kind: str, name: str, known: Iterable[str]) -> str:
+    """The one of `known` that `name` spells, in any letter case."""
+    by_case = {choice.lower(): choice for choice in known}
+    if name.lower() not in by_case:
+        raise RbmfeatError(unknown(kind, name, by_case.values()))
+    return by_case[name.lower()]

@@ -1,0 +1,132 @@
+"""Every text file is read, and every file is written, through here. The path "-" is the standard stream."""
+
+import codecs
+import io
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xopen import xopen
+
+from rbmfeat.errors import RbmfeatError
+
+PathLike = str | os.PathLike[str]
+
+MAX_LINE = 1 << 20  # characters
+_CHUNK = 1 << 19  # bytes; a chunk and what is made of it stay in the processor's cache
+
+
+def display_name(path: PathLike) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise RbmfeatError(f"unknown encoding {encoding!r}") from None
+
+
+def read_bytes(path: PathLike) -> Iterator[bytes]:
+    """The decompressed content, in chunks as they arrive."""
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as source:
+        try:
+            stream = cast(io.BufferedIOBase, xopen(source, "rb", threads=0))
+            while chunk := stream.read1(_CHUNK):
+                yield chunk
+        except Exception as error:  # each decompressor that xopen may choose has its own error class
+            raise RbmfeatError(f"damaged or cut short: {error}", display_name(path)) from None
+
+
+def read_text(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """The text in chunks of whole lines, each line ending in LF, without a byte order mark."""
+    check_encoding(encoding)
+    name = display_name(path)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    advice = "name the file's encoding with --encoding"
+    line, unfinished = 1, ""
+    chunks = read_bytes(path)
+    while True:
+        chunk = next(chunks, b"")
+        try:
+            text = unfinished + decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise RbmfeatError(f"not {encoding} text; {advice}", name, line) from None
+        if line == 1:
+            text = text.removeprefix("\ufeff")
+        if (nul := text.find("\0")) >= 0:
+            raise RbmfeatError(f"not {encoding} text; {advice}", name, line + text.count("\n", 0, nul))
+        if len(text) > MAX_LINE and not 0 <= text.find("\n") <= MAX_LINE:
+            raise RbmfeatError(f"the line is longer than the limit of {MAX_LINE:,} characters", name, line)
+        if not chunk:
+            if text:
+                yield text.removesuffix("\n") + "\n"
+            return
+        end = text.rfind("\n") + 1
+        unfinished = text[end:]
+        if end:
+            yield text[:end]
+            line += text.count("\n")
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line's number, from 1, and its text without the line end."""
+    return enumerate((line for text in read_text(path, encoding) for line in text[:-1].split("\n")), 1)
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses now an output that a long job could not write at its end."""
+    if path == "-":
+        return
+    if os.path.isdir(path):
+        raise RbmfeatError("is a folder, where a file name is needed", path)
+    folder = Path(path).resolve().parent
+    if not folder.is_dir():
+        raise RbmfeatError("its folder does not exist", path)
+    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+        raise RbmfeatError("no permission to write it", path)
+
+
+@contextmanager
+def write_atomically(path: PathLike, compress: bool = True) -> Iterator[BinaryIO]:
+    """A binary stream whose content replaces `path` only if the block ends well.
+
+    With `compress`, a name ending in .gz, .bz2, .xz or .zst is written in that format.
+    """
+    check_writable(path)
+    if path == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-100:]}")
+    try:
+        with xopen(draft, "wb", threads=0) if compress else open(draft, "wb") as output:
+            yield cast(BinaryIO, output)
+        with open(draft, "r+b") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with write_atomically(path) as stream:
+        stream.write(text.encode())

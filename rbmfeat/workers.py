@@ -1,0 +1,80 @@
+"""Threads for kernels, and progress bars. (joblib takes a tenth of a second to import: too slow for `parse`.)"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rbmfeat.estimator import check_range
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+MAX_THREADS = 256
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_worker = threading.local()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The number of threads that `n_jobs` asks for: None is one and -1 is one per core."""
+    if n_jobs == -1:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, MAX_THREADS)
+    if n_jobs is None:
+        return 1
+    check_range("the number of threads", n_jobs, 1, MAX_THREADS)
+    return n_jobs
+
+
+def poll() -> None:
+    """Kernels call this a few times a second: it raises on Ctrl-C, or when the job has been abandoned."""
+    abandoned = getattr(_worker, "abandoned", None)
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def run_in_order(
+    work: Callable[[T], R], items: Iterable[T], threads: int, deliver: Callable[[R], object] = lambda _: None
+) -> None:
+    """Calls `deliver(work(item))` for each item: `work` on several threads, `deliver` in order.
+
+    Few items are in flight at a time, and a result is delivered even while the next item is awaited.
+    """
+    if threads == 1:
+        for item in items:
+            deliver(work(item))
+        return
+    abandoned = threading.Event()
+
+    def job(item: T, previous: Future[None] | None) -> None:
+        _worker.abandoned = abandoned
+        poll()
+        result = work(item)
+        if previous is not None:
+            previous.result()
+        deliver(result)
+
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(job, item, pending[-1] if pending else None))
+                if len(pending) > 2 * threads:
+                    pending.popleft().result()
+            for future in pending:
+                future.result()
+        finally:
+            abandoned.set()
+
+
+def progress(description: str, total: int | None, unit: str, verbose: bool) -> "tqdm[Any]":
+    """A progress bar on standard error, shown if `verbose` and that is a terminal."""
+    from tqdm import tqdm
+
+    hidden = None if verbose else True
+    return tqdm(desc=description, total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=hidden)

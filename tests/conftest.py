@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from rbmfeat.cli import main
+
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def need(present, reason):
+    """Skips a test whose outside requirement is missing, except in CI, where it must run."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of treebanks and reference outputs, which is not part of the project."""
+    folder = Path(os.environ.get("RBMFEAT_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+    need(folder.is_dir(), f"no shared data at {folder}; set RBMFEAT_SHARED")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs an rbmfeat command in process and checks its exit status. A traceback fails the test."""
+
+    def invoke(*arguments, status=0, input=None):
+        result = CliRunner().invoke(main, [str(a) for a in arguments], input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
