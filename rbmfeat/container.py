@@ -59,7 +59,9 @@ class Stored:
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """The array, whose sizes must be `shape` (None for any) and whose numbers must be finite."""
         array = self.value(name, np.ndarray)
-        fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
+        fits = array.ndim == len(shape) and all(
+            n in (None, m) for n, m in zip(shape, array.shape, strict=True)
+        )
         require(array.dtype == dtype and fits, f"{name} has the wrong type or shape")
         require(array.dtype.kind != "f" or np.isfinite(array).all(), f"{name} holds a non-finite number")
         return array

@@ -1,4 +1,4 @@
-"""Threads for kernels, and progress bars. (joblib takes a tenth of a second to import: too slow for `parse`.)"""
+"""Threads for kernels, and progress bars. (joblib is too slow to import for `parse`.)"""
 
 import os
 import threading

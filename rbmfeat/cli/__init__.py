@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import pkgutil
 import sys
 import warnings
 from typing import Any
@@ -11,32 +12,17 @@ import click
 
 from rbmfeat.errors import RbmfeatError, RbmfeatWarning
 
-# Each subcommand is the `command` of its module, imported when it is called so that `parse` starts fast.
-COMMANDS = {
-    "compare": "compare",
-    "demo": "demo",
-    "deproj": "deproj",
-    "eval": "evaluate",
-    "experiment": "experiment",
-    "explain": "explain",
-    "info": "info",
-    "malt": "malt",
-    "parse": "parse",
-    "proj": "proj",
-    "train": "train",
-    "tune": "tune",
-    "vectors": "vectors",
-}
-
 
 class _Commands(click.Group):
+    """A subcommand is the `command` of the module of its name, imported on call for a fast start."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(COMMANDS)
+        return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        return importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}").command
+        return importlib.import_module(f"{__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

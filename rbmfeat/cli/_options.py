@@ -13,7 +13,9 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Encoding of the input text.")
-seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
