@@ -1,0 +1,125 @@
+"""Which columns a treebank file has."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from rbmfeat.container import Stored
+from rbmfeat.errors import RbmfeatError, unknown
+from rbmfeat.ext.conll import MAX_COLUMNS
+from rbmfeat.files import PathLike
+
+# The names that CoNLL-X and MaltParser give to the columns of CoNLL-U.
+SYNONYMS = {
+    "UPOSTAG": "UPOS",
+    "CPOSTAG": "UPOS",
+    "XPOSTAG": "XPOS",
+    "POSTAG": "XPOS",
+    "PHEAD": "DEPS",
+    "PDEPREL": "MISC",
+}
+
+
+def canonical(column: str) -> str:
+    """One spelling for all the names of a column."""
+    return SYNONYMS.get(column.upper(), column.upper())
+
+
+@dataclass(frozen=True)
+class DataFormat:
+    """Column names, in upper case. Where the format is `open_ended`, further columns pass through."""
+
+    name: str
+    columns: tuple[str, ...]
+    head: str = "HEAD"
+    label: str = "DEPREL"
+    open_ended: bool = False
+
+    def __post_init__(self) -> None:
+        if not len(set(self.columns)) == len(self.columns) <= MAX_COLUMNS:
+            raise RbmfeatError(f"a format needs distinct column names, at most {MAX_COLUMNS}")
+        if len({self.head, self.label} & set(self.columns[1:])) != 2:
+            raise RbmfeatError("a format needs a head column and a label column, after its first column")
+
+    def find(self, column: str) -> int | None:
+        """The position of a column, under any of its names."""
+        name = column.upper()
+        name = {"HEAD": self.head, "DEPREL": self.label}.get(name, name)
+        if name in self.columns:
+            return self.columns.index(name)
+        return next((i for i, own in enumerate(self.columns) if canonical(own) == canonical(name)), None)
+
+    def index(self, column: str) -> int:
+        position = self.find(column)
+        if position is None:
+            raise RbmfeatError(unknown(f"{self.name} column", column, self.columns))
+        return position
+
+    def to_stored(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "DataFormat":
+        name, head, label = (stored.value(key, str) for key in ("name", "head", "label"))
+        return cls(name, tuple(stored.strings("columns")), head, label, stored.value("open_ended", bool))
+
+
+def _format(name: str, columns: str, open_ended: bool = False) -> DataFormat:
+    return DataFormat(name, tuple(columns.split()), open_ended=open_ended)
+
+
+CONLLU = _format("conllu", "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC")
+FORMATS = {
+    known.name: known
+    for known in (
+        CONLLU,
+        _format("conllx", "ID FORM LEMMA CPOSTAG POSTAG FEATS HEAD DEPREL PHEAD PDEPREL"),
+        _format(
+            "conll2009",
+            "ID FORM LEMMA PLEMMA POSTAG PPOSTAG FEATS PFEATS HEAD PHEAD DEPREL PDEPREL FILLPRED PRED",
+            open_ended=True,
+        ),
+        _format("malttab", "FORM POSTAG HEAD DEPREL"),
+    )
+}
+
+FormatLike = DataFormat | PathLike | None
+
+
+def data_format(given: FormatLike) -> DataFormat:
+    """A format by name, or from a MaltParser data-format XML file. None is CoNLL-U, which covers CoNLL-X."""
+    if given is None or isinstance(given, DataFormat):
+        return given or CONLLU
+    name = os.fspath(given).lower().replace("-", "")
+    if name in FORMATS:
+        return FORMATS[name]
+    if not os.path.isfile(given):
+        raise RbmfeatError(unknown("format or format file", os.fspath(given), FORMATS))
+    return _read_format(given)
+
+
+def _read_format(path: PathLike) -> DataFormat:
+    from rbmfeat.parser.xmlfiles import read_elements
+
+    elements = read_elements(path)
+    columns: list[str] = []
+    special: dict[str, str] = {}
+    categories = ("INPUT", "IGNORE", "HEAD", "DEPENDENCY_EDGE_LABEL")
+    for element in elements[1:]:
+        name, category = (element.attributes.get(key, "").upper() for key in ("name", "category"))
+        if element.tag != "column" or not name:
+            raise RbmfeatError('expected <column name="..." category="..."/>', path, element.line)
+        if category not in categories:
+            raise RbmfeatError(unknown("column category", category, categories), path, element.line)
+        if category in categories[2:] and special.setdefault(category, name) != name:
+            raise RbmfeatError(f"only one {category} column is supported", path, element.line)
+        columns.append(name)
+    name = elements[0].attributes.get("name", "custom")
+    head, label = (special.get(category, "") for category in categories[2:])
+    for known in FORMATS.values():
+        if name == known.name and list(map(canonical, columns)) == list(map(canonical, known.columns)):
+            return known
+    try:
+        return DataFormat(name, tuple(columns), head, label)
+    except RbmfeatError as error:
+        raise RbmfeatError(error.cause, path, elements[0].line) from None

@@ -1,0 +1,119 @@
+"""Treebanks from files, strings and Python lists."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.ext.conll import ScanError, Scanner
+from rbmfeat.files import PathLike, display_name, read_text
+from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, data_format
+from rbmfeat.parser.treebank.table import Treebank, cell, concatenate
+from rbmfeat.parser.treebank.views import Sentence
+
+MAX_SENTENCE_WORDS = 10_000
+MAX_SENTENCE_BYTES = 1 << 23
+
+# A word is its form, a (form, tag) pair, or a mapping from column names to values.
+Word = str | Sequence[str] | Mapping[str, Any]
+TreebankLike = Treebank | PathLike | Iterable[Sentence | Sequence[Word]]
+
+
+def stream_treebank(path: PathLike, format: FormatLike = None, encoding: str = "utf-8") -> Iterator[Treebank]:
+    """A file of any size as a run of small treebanks; always at least one, which may be empty."""
+    return _scan(read_text(path, encoding), data_format(format), display_name(path))
+
+
+def read_treebank(path: PathLike, format: FormatLike = None, encoding: str = "utf-8") -> Treebank:
+    """A whole file, which may be compressed; "-" is standard input."""
+    return concatenate(list(stream_treebank(path, format, encoding)))
+
+
+def treebank_from_string(text: str, format: FormatLike = None, name: str = "<string>") -> Treebank:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return concatenate(list(_scan([lines + "\n"], data_format(format), name)))
+
+
+def treebank_from_words(sentences: Iterable[Sequence[Word]], format: FormatLike = None) -> Treebank:
+    """Sentences given as lists of words. The tag of a (form, tag) pair fills both tag columns."""
+    format = data_format(format)
+    lines = []
+    for number, words in enumerate(sentences, 1):
+        if isinstance(words, str) or not isinstance(words, Iterable) or not (words := list(words)):
+            raise RbmfeatError(f"sentence {number} must be a list of one or more words")
+        lines += [_row(format, position, word) for position, word in enumerate(words, 1)] + [""]
+    return treebank_from_string("\n".join(lines), format, "<sentences>")
+
+
+def as_treebank(given: TreebankLike, format: FormatLike = None) -> Treebank:
+    """What the Python API accepts as sentences: a treebank, a path, `Sentence`s or lists of words."""
+    if isinstance(given, Treebank):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return read_treebank(given, format)
+    sentences: list[Any] = [given] if isinstance(given, Sentence) else list(given)
+    if not sentences or not all(isinstance(sentence, Sentence) for sentence in sentences):
+        return treebank_from_words(sentences, format)
+    runs = itertools.groupby(sentences, lambda sentence: sentence.treebank)
+    return concatenate([treebank[[sentence.index for sentence in run]] for treebank, run in runs])
+
+
+def _row(format: DataFormat, position: int, word: Word) -> str:
+    if isinstance(word, str):
+        values: Mapping[str, Any] = {"FORM": word}
+    elif isinstance(word, Mapping):
+        values = word
+    elif isinstance(word, Sequence) and len(word) == 2:
+        values = {"FORM": word[0]} | {
+            tag: word[1] for tag in ("UPOS", "XPOS") if format.find(tag) is not None
+        }
+    else:
+        raise RbmfeatError(
+            f"a word is a string, a (form, tag) pair or a dictionary, not {quoted(repr(word))}"
+        )
+    row = [str(position) if column == "ID" else "_" for column in format.columns]
+    for column, value in values.items():
+        row[format.index(column)] = "_" if value is None else cell(str(value))
+    return "\t".join(row)
+
+
+def _scan(chunks: Iterable[str], format: DataFormat, name: str) -> Iterator[Treebank]:
+    first, last = sorted([format.index("HEAD"), format.index("DEPREL")])
+    numbered = format.columns[0] == "ID"
+    scanner = Scanner(len(format.columns), (first, last + 1), numbered, format.open_ended, MAX_SENTENCE_WORDS)
+    text = b""
+    for chunk in itertools.chain(chunks, [""]):
+        if len(text) > MAX_SENTENCE_BYTES:
+            cause = f"no sentence ends within the limit of {MAX_SENTENCE_BYTES >> 20} MB from here"
+            raise RbmfeatError(cause, name, scanner.line)
+        text += chunk.encode(errors="replace")
+        first_line = scanner.line
+        try:
+            consumed, *table = scanner.scan(text, final=not chunk)
+        except ScanError as error:
+            kind, line, found, expected = error.args
+            content = text.split(b"\n")[line - first_line].decode()
+            raise RbmfeatError(_cause(kind, content, found, expected, format), name, line) from None
+        text = text[consumed:]
+        treebank = Treebank(format, name, *table)  # type: ignore[arg-type]
+        if len(treebank) or not chunk:
+            yield treebank
+
+
+def _cause(kind: str, line: str, found: int, expected: int, format: DataFormat) -> str:
+    if kind == "columns":
+        if "\t" not in line and len(line.split()) == expected:
+            return "spaces separate the columns here, but tabs do in the lines before"
+        count = f"{found} tab-separated column" if "\t" in line else f"{found} column"
+        return (
+            f"{count}{'s' * (found != 1)} where {expected} are needed (format {format.name}): {quoted(line)}"
+        )
+    if kind == "id":
+        return f"the line starts with neither a word's number nor #: {quoted(line)}"
+    if kind == "order":
+        hint = "; is the blank line before this sentence missing?" if found == 1 else ""
+        return f"word number {found} where {expected} is due{hint}"
+    if kind == "empty":
+        return "the sentence has no words"
+    return f"the sentence is longer than the limit of {MAX_SENTENCE_WORDS:,} words"

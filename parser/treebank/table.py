@@ -1,0 +1,203 @@
+"""A treebank as columns over its raw bytes."""
+
+import codecs
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.ext import conll
+from rbmfeat.ext.symbols import SymbolTable
+from rbmfeat.files import PathLike, check_encoding, write_atomically
+from rbmfeat.parser.treebank.formats import DataFormat
+from rbmfeat.parser.treebank.views import Sentence
+
+
+class Column(NamedTuple):
+    """Word w has the value `strings[ids[w]]`."""
+
+    ids: NDArray[np.int32]
+    strings: Sequence[str]
+
+    @classmethod
+    def of(cls, values: Sequence[str]) -> "Column":
+        numbers: dict[str, int] = {}
+        ids = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
+        return cls(ids, list(numbers))
+
+    def values(self) -> list[str]:
+        return [self.strings[i] for i in self.ids.tolist()]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Treebank:
+    """An immutable sequence of sentences. Make one with `read_treebank` or `treebank_from_words`.
+
+    Indexing gives a `Sentence`; a slice, a mask or a list of positions gives a `Treebank`.
+    """
+
+    format: DataFormat
+    name: str  # of the file, for messages
+    data: bytes  # the text in strict form, as UTF-8
+    fields: NDArray[np.int64]  # column c of word w is data[fields[w, c] : fields[w, c + 1] - 1]
+    lines: NDArray[np.int64]  # each word's line in the file
+    starts: NDArray[np.int64]  # sentence s holds the words starts[s] : starts[s + 1]
+    bounds: NDArray[np.int64]  # and the bytes bounds[s] : bounds[s + 1]
+
+    def __post_init__(self) -> None:
+        for array in (self.fields, self.lines, self.starts, self.bounds):
+            array.flags.writeable = False  # the kernels trust them
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def n_words(self) -> int:
+        return len(self.fields)
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Each word's number in its sentence, from 1."""
+        return np.arange(1, self.n_words + 1) - np.repeat(self.starts[:-1], self.lengths)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return (Sentence(self, i) for i in range(len(self)))
+
+    @overload
+    def __getitem__(self, key: int) -> Sentence: ...
+
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | NDArray[Any]) -> "Treebank": ...
+
+    def __getitem__(self, key: Any) -> "Sentence | Treebank":
+        if isinstance(key, int | np.integer):
+            return Sentence(self, range(len(self))[key])
+        chosen = np.arange(len(self))[key]
+        lengths, sizes = self.lengths[chosen], np.diff(self.bounds)[chosen]
+        starts, bounds = offsets(lengths), offsets(sizes)
+        words = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], lengths)
+        shifts = np.repeat(bounds[:-1] - self.bounds[chosen], lengths)
+        data = b"".join(self.data[self.bounds[s] : self.bounds[s + 1]] for s in chosen)
+        fields = self.fields[words] + shifts[:, None]
+        return Treebank(self.format, self.name, data, fields, self.lines[words], starts, bounds)
+
+    def __str__(self) -> str:
+        return self.data.decode()
+
+    def __repr__(self) -> str:
+        return f"<Treebank {self.name!r}: {len(self):,} sentences, {self.n_words:,} words>"
+
+    def column(self, name: str) -> Column:
+        table = SymbolTable()
+        return Column(table.number(self.data, self.fields, self.format.index(name)), table.strings())
+
+    def numbers(self, name: str) -> NDArray[np.int32]:
+        """A column of whole numbers, with -1 for any other value."""
+        return conll.numbers(self.data, self.fields, self.format.index(name))
+
+    def value(self, word: int, name: str) -> str:
+        column = self.format.index(name)
+        return self.data[self.fields[word, column] : self.fields[word, column + 1] - 1].decode()
+
+    def is_empty(self, name: str) -> bool:
+        """Whether the column is absent or holds nothing but "_"."""
+        column = self.format.find(name)
+        if column is None:
+            return True
+        starts, ends = self.fields[:, column], self.fields[:, column + 1]
+        return bool(np.all(ends - starts == 2) and np.all(np.frombuffer(self.data, np.uint8)[starts] == 95))
+
+    def fault(self, word: int, cause: str) -> RbmfeatError:
+        """An error that names the file and the line of a word."""
+        return RbmfeatError(cause, self.name, int(self.lines[word]))
+
+    def with_columns(self, columns: Mapping[str, Column | Sequence[str]]) -> "Treebank":
+        """A copy in which the named columns hold new values, one per word. All else is untouched."""
+        by_position = {
+            self.format.index(name): values if isinstance(values, Column) else Column.of(values)
+            for name, values in columns.items()
+        }
+        order = sorted(by_position)
+        texts: list[bytes] = []
+        choices = np.empty((len(order), self.n_words), np.int64)
+        for row, position in zip(choices, order, strict=True):
+            ids, strings = by_position[position]
+            if len(ids) != self.n_words or (len(ids) and not 0 <= ids.min() <= ids.max() < len(strings)):
+                raise RbmfeatError(f"column {self.format.columns[position]} needs one value per word")
+            row[:] = ids + len(texts)
+            texts += [cell(string).encode() for string in strings]
+        data, fields = conll.replace(
+            self.data,
+            self.fields,
+            np.array(order, np.int64),
+            choices,
+            b"".join(texts),
+            offsets(list(map(len, texts))),
+        )
+        last_words = self.starts[1:] - 1
+        bounds = self.bounds.copy()
+        bounds[1:] += fields[last_words, -1] - self.fields[last_words, -1]
+        return replace(self, data=data, fields=fields, bounds=bounds)
+
+    def write(self, path: PathLike, encoding: str = "utf-8") -> None:
+        with treebank_writer(path, encoding) as write:
+            write(self)
+
+
+def cell(value: str) -> str:
+    """A value as a column can hold it."""
+    if any(character in value for character in "\t\n\r\0"):
+        raise RbmfeatError(f"{quoted(value)} cannot stand in a column: it holds a tab or a line end")
+    return value.strip(" ") or "_"
+
+
+def offsets(sizes: ArrayLike) -> NDArray[np.int64]:
+    """Where each of a run of pieces starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def concatenate(parts: Sequence[Treebank]) -> Treebank:
+    """One treebank from several of one format."""
+    if len(parts) == 1:
+        return parts[0]
+    if len({part.format for part in parts}) != 1:
+        raise RbmfeatError("the sentences are not all in one format")
+    shifts = offsets([len(part.data) for part in parts])
+    return Treebank(
+        parts[0].format,
+        parts[0].name,
+        b"".join(part.data for part in parts),
+        np.concatenate([part.fields + shift for part, shift in zip(parts, shifts, strict=False)]),
+        np.concatenate([part.lines for part in parts]),
+        offsets(np.concatenate([part.lengths for part in parts])),
+        np.concatenate([[0], *(part.bounds[1:] + shift for part, shift in zip(parts, shifts, strict=False))]),
+    )
+
+
+@contextmanager
+def treebank_writer(path: PathLike, encoding: str = "utf-8") -> Iterator[Callable[[Treebank], None]]:
+    """A function that appends a treebank to a file, which appears only if the block ends well."""
+    check_encoding(encoding)
+    encoder = None if codecs.lookup(encoding).name == "utf-8" else codecs.getincrementalencoder(encoding)()
+    with write_atomically(path) as stream:
+
+        def write(treebank: Treebank) -> None:
+            try:
+                stream.write(encoder.encode(str(treebank)) if encoder else treebank.data)
+            except UnicodeEncodeError as error:
+                offset = len(error.object[: error.start].encode())
+                word = max(int(np.searchsorted(treebank.fields[:, 0], offset, "right")) - 1, 0)
+                cause = f"{quoted(error.object[error.start])} cannot be written in {encoding}"
+                raise (treebank.fault(word, cause) if len(treebank) else RbmfeatError(cause, path)) from None
+            if path == "-":
+                stream.flush()
+
+        yield write

@@ -1,0 +1,66 @@
+"""The HEAD and DEPREL columns as checked trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.ext.trees import find_faults
+from rbmfeat.parser.treebank.table import Column, Treebank
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Per word, its head's number in the sentence (0 for the root) and its label."""
+
+    heads: NDArray[np.int32]
+    labels: Column
+    starts: NDArray[np.int64]
+
+    def per_word(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A value per sentence, repeated for each of its words."""
+        return np.repeat(values, np.diff(self.starts))
+
+    def any_word(self, flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Per sentence, whether any of its words is flagged."""
+        return np.diff(np.concatenate([[0], np.cumsum(flags)])[self.starts]) > 0
+
+
+def read_trees(treebank: Treebank) -> Trees:
+    """The treebank's trees. A missing head, a head out of range or a cycle is refused with its line."""
+    heads = treebank.numbers("HEAD")
+    faults = find_faults(heads, treebank.starts)
+    for sentence in np.flatnonzero(faults >= 0)[:1]:
+        raise _fault(treebank, heads, sentence, faults[sentence])
+    return Trees(heads, treebank.column("DEPREL"), treebank.starts)
+
+
+def well_formed(treebank: Treebank) -> NDArray[np.bool_]:
+    """Per sentence, whether `read_trees` accepts it."""
+    return find_faults(treebank.numbers("HEAD"), treebank.starts) < 0
+
+
+def with_trees(treebank: Treebank, trees: Trees) -> Treebank:
+    numerals = [str(number) for number in range(trees.heads.max(initial=0) + 1)]
+    return treebank.with_columns({"HEAD": Column(trees.heads, numerals), "DEPREL": trees.labels})
+
+
+def _fault(treebank: Treebank, heads: NDArray[np.int32], sentence: int, word: int) -> RbmfeatError:
+    start, end = treebank.starts[sentence : sentence + 2]
+    head = treebank.value(word, "HEAD")
+    if head == "_":
+        return treebank.fault(word, "the word has no HEAD")
+    if not 0 <= heads[word] <= end - start:
+        return treebank.fault(
+            word, f"HEAD {quoted(head)} is out of range: the sentence has {end - start} words"
+        )
+    cycle = [word - start + 1]
+    while (following := heads[start + cycle[-1] - 1]) != cycle[0]:
+        cycle.append(following)
+    if len(cycle) == 1:
+        return treebank.fault(word, f"word {cycle[0]} is its own head, a cycle")
+    *others, last = sorted(cycle)
+    listed = ", ".join(map(str, others[:10])) + ", ..." * (len(others) > 10)
+    return treebank.fault(word, f"the heads form a cycle of words {listed} and {last}")
