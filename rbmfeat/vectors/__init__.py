@@ -1,1 +1,5 @@
-"""Word vectors."""
+"""Word vectors: training them with a word RBM, reading other people's, and looking words up."""
+
+from rbmfeat.vectors.word_vectors import WordVectors
+
+__all__ = ["WordVectors"]

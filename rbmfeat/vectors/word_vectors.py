@@ -1,0 +1,218 @@
+"""A table of word vectors, with the RBM's layers above it if it came from one."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rbmfeat import container
+from rbmfeat.container import Stored, require
+from rbmfeat.errors import RbmfeatError, quoted, unknown
+from rbmfeat.estimator import check_range
+from rbmfeat.files import PathLike
+from rbmfeat.vectors.formats import MAX_DIM, read_vectors, write_word2vec
+from rbmfeat.vectors.layers import Layer, windows
+from rbmfeat.vectors.normalise import PADDING, PENN_TOKENS, UNKNOWN, Normalisation
+
+MAX_WINDOW = 15
+MAX_CLUSTERS = 10_000
+
+_KIND = "vectors"
+_LAYERS = ("hidden", "stacked")
+_CLUSTERED_WORDS = 100_000  # later, rarer words join the nearest cluster without moving it
+
+
+class WordVectors:
+    """Read-only word vectors: `matrix[i]` belongs to `words[i]`.
+
+    Unknown words get the row of "<unk>". If that is not among the words, they get one more row at the
+    end of `matrix`: the mean vector, unless the given matrix has that row already.
+    `normalisation` and `layers` are for vectors that a word RBM trained.
+    """
+
+    def __init__(
+        self,
+        words: Iterable[str],
+        matrix: ArrayLike,
+        *,
+        normalisation: Normalisation | None = None,
+        layers: Sequence[Layer] = (),
+    ) -> None:
+        self.words = list(words)
+        self.normalisation = normalisation or Normalisation()
+        self._layers = tuple(layers)
+        self._rows = _index(self.words)
+        self._unknown = self._rows.get(UNKNOWN, len(self.words))
+        self.matrix = _checked_matrix(matrix, len(self.words), max(len(self.words), self._unknown + 1))
+        self.dim: int = self.matrix.shape[1]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self.words):,} words, {self.dim} dimensions>"
+
+    def __contains__(self, form: str) -> bool:
+        return form in self._rows or self.normalisation(form) in self._rows
+
+    def lookup(self, forms: Sequence[str]) -> NDArray[np.int32]:
+        """Each form's row: that of the form itself, else of its normalised form, else the unknown row."""
+        rows, normalise = self._rows, self.normalisation
+        found = [rows[form] if form in rows else rows.get(normalise(form), self._unknown) for form in forms]
+        return np.array(found, np.int32)
+
+    def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
+        """The `n` other words of the highest cosine similarity to `word`, each with that similarity."""
+        check_range("the number of neighbours", n, 1, 2**31)
+        if word not in self:
+            raise RbmfeatError(unknown("word", word, self.words[:20_000]))
+        row = self.lookup([word])[0]
+        directions = _unit_length(self.matrix[: len(self.words)])
+        similarity = directions @ directions[row]
+        nearest = np.argsort(-similarity, kind="stable")[: n + 1]
+        return [(self.words[other], float(similarity[other])) for other in nearest if other != row][:n]
+
+    def clusters(self, k: int, seed: int = 0) -> NDArray[np.int32]:
+        """Each row's cluster, below `k`: k-means on directions, finer among the first (commonest) words."""
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+        from threadpoolctl import threadpool_limits
+
+        check_range("the number of clusters", k, 1, MAX_CLUSTERS)
+        directions = _unit_length(self.matrix)
+        common = directions[:_CLUSTERED_WORDS]
+        weights = 1 / (np.arange(len(common)) + 1000)
+        means = KMeans(min(k, len(common)), init="random", n_init=1, max_iter=10, random_state=seed)
+        with threadpool_limits(1), warnings.catch_warnings():  # threads would change the order of sums
+            warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct vectors than clusters
+            return means.fit(common, sample_weight=weights).predict(directions).astype(np.int32)
+
+    @property
+    def has_hidden(self) -> bool:
+        return len(self._layers) > 0
+
+    @property
+    def has_stacked(self) -> bool:
+        return len(self._layers) > 1
+
+    def hidden(self, rows: ArrayLike, starts: ArrayLike) -> NDArray[np.uint8]:
+        """The hidden-binary vector of each token: (tokens, units).
+
+        `rows` comes from `lookup`; sentence i is `rows[starts[i]:starts[i + 1]]`.
+        """
+        layer = self._layer(0)
+        units = np.empty((np.size(rows), len(layer.bias)), np.uint8)
+        for block, inputs in self._window_vectors(rows, starts):
+            units[block] = layer.activation(inputs) > 0
+        return units
+
+    def stacked(self, rows: ArrayLike, starts: ArrayLike) -> NDArray[np.float32]:
+        """The probabilities of the second layer's units for each token; arguments as for `hidden`."""
+        first, second = self._layer(0), self._layer(1)
+        units = np.empty((np.size(rows), len(second.bias)), np.float32)
+        for block, inputs in self._window_vectors(rows, starts):
+            units[block] = second.probability(first.probability(inputs))
+        return units
+
+    def _layer(self, level: int) -> Layer:
+        if level >= len(self._layers):
+            advice = "`rbmfeat vectors train` makes vectors that have one"
+            raise RbmfeatError(f"these vectors have no {_LAYERS[level]} layer; {advice}")
+        return self._layers[level]
+
+    def _window_vectors(
+        self, rows: ArrayLike, starts: ArrayLike
+    ) -> Iterator[tuple[slice, NDArray[np.float32]]]:
+        rows, starts = np.asarray(rows), np.asarray(starts)
+        if not len(starts) or starts[0] != 0 or starts[-1] != len(rows) or (np.diff(starts) < 0).any():
+            raise RbmfeatError("sentence starts must rise from 0 to the number of tokens")
+        width = len(self._layers[0].weights) // self.dim
+        for block, window_rows in windows(rows, starts, width, self._rows[PADDING]):
+            yield block, self.matrix.take(window_rows, axis=0).reshape(len(window_rows), -1)
+
+    @classmethod
+    def load(cls, path: PathLike, encoding: str = "utf-8") -> "WordVectors":
+        """Reads our own file, or a word2vec (text or binary) or GloVe one, which may be compressed."""
+        if not container.is_container(path):
+            return cls(*read_vectors(path, encoding))
+        with container.opened(path, _KIND) as stored:
+            return cls.from_stored(stored)
+
+    def save(self, path: PathLike) -> None:
+        container.save(path, _KIND, self.to_stored())
+
+    def export(self, path: PathLike) -> None:
+        """Writes the words and their real vectors in word2vec's text format."""
+        write_word2vec(path, self.words, self.matrix)
+
+    def compacted(self) -> "WordVectors":
+        """The vectors as they come back from `to_stored(compact=True)`."""
+        return self.from_stored(Stored(_KIND, self.to_stored(compact=True)))
+
+    def to_stored(self, compact: bool = False) -> dict[str, Any]:
+        """Content for `container.save`; `compact` halves its size by rounding the matrix to float16."""
+        if compact and max(self.matrix.max(), -self.matrix.min()) > (limit := np.finfo(np.float16).max):
+            raise RbmfeatError(f"the vectors hold a number beyond the limit of ±{limit:,.0f}; scale them")
+        return {
+            "words": self.words,
+            "compact": compact,
+            "matrix": self.matrix.astype(np.float16) if compact else self.matrix,
+            "normalisation": asdict(self.normalisation),
+        } | {name: layer._asdict() for name, layer in zip(_LAYERS, self._layers, strict=False)}
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "WordVectors":
+        words, rules = stored.strings("words"), stored.child("normalisation")
+        matrix = stored.array(
+            "matrix", np.float16 if stored.value("compact", bool) else np.float32, None, None
+        )
+        layers: list[Layer] = []
+        if "hidden" in stored:
+            layers.append(_stored_layer(stored.child("hidden"), None))
+            width, rest = divmod(len(layers[0].weights), max(matrix.shape[1], 1))
+            require(1 <= width <= MAX_WINDOW and not rest, "the hidden layer does not fit the vectors")
+            require(PADDING in words, "the padding word is missing")
+            if "stacked" in stored:
+                layers.append(_stored_layer(stored.child("stacked"), len(layers[0].bias)))
+        normalisation = Normalisation(rules.value("lowercase", bool), rules.value("numbers", bool))
+        return cls(words, matrix, normalisation=normalisation, layers=layers)
+
+
+def _stored_layer(stored: Stored, inputs: int | None) -> Layer:
+    bias = stored.array("bias", np.float32, None)
+    require(1 <= len(bias) <= MAX_DIM, "a layer has too few or too many units")
+    # Copies, because a view would keep the whole file in memory.
+    return Layer(stored.array("weights", np.float32, inputs, len(bias)).copy(), bias.copy())
+
+
+def _index(words: list[str]) -> dict[str, int]:
+    if not words or not all(issubclass(kind, str) for kind in set(map(type, words))):
+        raise RbmfeatError("vectors need at least one word, and every word must be a string")
+    rows = dict(zip(words, range(len(words)), strict=True))
+    if len(rows) < len(words):
+        repeated = next(word for row, word in enumerate(words) if rows[word] != row)
+        raise RbmfeatError(f"the word {quoted(repeated)} has more than one vector")
+    for penn, plain in PENN_TOKENS.items():  # some published vectors know only the Penn spelling
+        if (row := rows.get(penn, rows.get(penn.upper()))) is not None:
+            rows.setdefault(plain, row)
+    return rows
+
+
+def _checked_matrix(values: ArrayLike, words: int, rows: int) -> NDArray[np.float32]:
+    given = np.asarray(values)
+    if given.ndim != 2 or len(given) not in (words, rows) or given.dtype.kind not in "biuf":
+        raise RbmfeatError(f"{words:,} words need a matrix of numbers with as many rows, not {given.shape}")
+    check_range("the vectors' dimension", given.shape[1], 1, MAX_DIM)
+    matrix = np.empty((rows, given.shape[1]), np.float32)
+    matrix[: len(given)] = given
+    if not np.isfinite(matrix[: len(given)]).all():
+        raise RbmfeatError("the vectors hold a number that is not finite")
+    if len(given) < rows:
+        matrix[-1] = given.mean(axis=0, dtype=np.float64)
+    matrix.flags.writeable = False
+    return matrix
+
+
+def _unit_length(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
+    return np.divide(matrix, np.maximum(lengths, 1e-30)[:, None], out=np.empty_like(matrix))

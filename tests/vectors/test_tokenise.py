@@ -1,0 +1,40 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rbmfeat.vectors.tokenise import token_spans, tokenise
+
+
+def lines(text, **options):
+    return [" ".join(tokens) for tokens in tokenise(text, **options)]
+
+
+def test_sentences_and_clitics_with_quotes_left_as_typed():
+    assert lines("\"We can't,\" said Dr. Lee.  It’s “John’s\nboat” (``old'').") == [
+        '" We ca n\'t , " said Dr. Lee .',
+        "It ’s “ John ’s boat ” ( `` old '' ) .",
+    ]
+
+
+def test_addresses_stay_whole():
+    text = "Write to a.b@x-y.org, or see https://x-y.org/a?b=1&c."
+    assert lines(text, split_hyphens=True) == ["Write to a.b@x-y.org , or see https://x-y.org/a?b=1&c ."]
+
+
+def test_hyphens_are_split_on_request():
+    text = "A well-known non-profit, 555-0100 -- a 15-year-old"
+    assert lines(text) == ["A well-known non-profit , 555-0100 -- a 15-year-old"]
+    assert lines(text, split_hyphens=True) == ["A well - known non-profit , 555-0100 -- a 15 - year - old"]
+
+
+PIECES = [*"\"'`.,-?( )’“\n\t\xa0\x1c\u2028x😀é\ud800", "Ab", "n't", "cannot", "www.", "a@b", "''", ". "]
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), st.booleans(), st.sampled_from(["en", "el"])
+)
+def test_every_character_but_space_is_in_one_token(text, split_hyphens, language):
+    sentences = token_spans(text, language, split_hyphens)
+    assert all(sentences) and all(start < end for spans in sentences for start, end in spans)
+    covered = [place for spans in sentences for span in spans for place in range(*span)]
+    assert covered == [place for place, character in enumerate(text) if not character.isspace()]
