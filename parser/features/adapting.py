@@ -1,0 +1,63 @@
+"""Fits a feature model to the columns that a treebank really fills."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import replace
+
+from rbmfeat.errors import RbmfeatError, unknown
+from rbmfeat.parser.features.expressions import COLUMNS, FUNCTION, Atom, Template
+from rbmfeat.parser.features.model import FeatureModel
+from rbmfeat.parser.features.transforms import Transform
+from rbmfeat.parser.treebank import Treebank
+
+_log = logging.getLogger(__name__)
+
+_STAND_INS = {"XPOS": "UPOS", "UPOS": "XPOS", "LEMMA": "FORM"}
+
+
+def columns_read(features: FeatureModel) -> list[str]:
+    atoms = [atom for template in features for atom in template.atoms if atom.kind in ("column", "inputarc")]
+    return sorted({atom.source for atom in atoms if not atom.source.startswith(FUNCTION)})
+
+
+def adapt(
+    features: FeatureModel, treebank: Treebank, unavailable: Collection[str] = (), notify: bool = True
+) -> FeatureModel:
+    """The model without the columns that are empty in `treebank`, or that will be `unavailable` in use.
+
+    One tag column stands in for the other and the lower-cased form for the lemma. A template that
+    reads any other such column is left out.
+    """
+    for template in features:
+        for column in columns_read(FeatureModel((template,))):
+            if column not in COLUMNS and treebank.format.find(column) is None:
+                raise template.fault(unknown(f"{treebank.format.name} column", column, treebank.format.columns))
+            if treebank.format.find(column) in (treebank.format.find("HEAD"), treebank.format.find("DEPREL")):
+                raise template.fault(f"{column} is what the parser predicts, not an input column")
+
+    def lacks(column: str) -> bool:
+        return column in unavailable or (column != "FORM" and treebank.is_empty(column))
+
+    stand_ins: dict[str, str | None] = {}
+    for column in filter(lacks, columns_read(features)):
+        other = _STAND_INS.get(column)
+        stand_ins[column] = other = other if other and not lacks(other) else None
+        if notify and column not in unavailable:
+            remedy = f"{other} stands in for it" if other else "templates that read it are left out"
+            _log.info(f"{treebank.name}: the {column} column is empty, so {remedy}")
+
+    def substitute(atom: Atom) -> Atom:
+        if atom.source not in stand_ins:
+            return atom
+        lower = atom.source == "LEMMA" and not any(t.name in ("lower", "cluster") for t in atom.transforms)
+        transforms = (Transform("lower"),) * lower + atom.transforms
+        return replace(atom, source=stand_ins[atom.source] or "", transforms=transforms)
+
+    kept = [
+        Template((*template.vectors, *dict.fromkeys(map(substitute, template.symbols))), template.origin)
+        for template in features
+        if all(stand_ins.get(atom.source, True) for atom in template.atoms)
+    ]
+    if not kept:
+        raise RbmfeatError("every template reads a column that is empty", treebank.name)
+    return FeatureModel(tuple(kept), features.settings)

@@ -1,0 +1,158 @@
+"""A feature model: templates, and the training settings that go with them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Union
+
+from rbmfeat import feature_models
+from rbmfeat.errors import RbmfeatError, choose, quoted, unknown
+from rbmfeat.ext.templates import MAX_TEMPLATES
+from rbmfeat.files import PathLike, read_lines, write_text
+from rbmfeat.parser.features.expressions import MAX_NESTING, Template
+from rbmfeat.parser.features.notation import parse_template, without_comment
+
+# What a line `set NAME VALUE` may set. An argument of the same name overrides it.
+SETTINGS = {
+    "algorithm": str,
+    "learner": str,
+    "epochs": int,
+    "hidden": int,
+    "min_count": int,
+    "learning_rate": float,
+    "dropout": float,
+}
+
+FeaturesLike = Union["FeatureModel", PathLike, Template, Iterable[Union["FeatureModel", PathLike, Template]]]
+
+_SHIPPED = Path(feature_models.__file__).parent
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_SHIPPED.iterdir()) if path.suffix in (".feat", ".xml")}
+
+
+@dataclass(frozen=True)
+class FeatureModel:
+    """Distinct templates in a fixed order. `str` gives the content of a .feat file."""
+
+    templates: tuple[Template, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "templates", tuple(dict.fromkeys(self.templates)))
+        if len(self.templates) > MAX_TEMPLATES:
+            raise self.templates[MAX_TEMPLATES].fault(f"more than the limit of {MAX_TEMPLATES:,} templates")
+
+    @classmethod
+    def of(cls, given: FeaturesLike) -> "FeatureModel":
+        """From a shipped model's name, a file, a template as an object or as text, or a list of these."""
+        if isinstance(given, FeatureModel):
+            return given
+        if isinstance(given, Template):
+            return cls((given,))
+        if isinstance(given, str | os.PathLike):
+            return _load(_find(given, Path()), (), {})
+        if not isinstance(given, Iterable):
+            raise RbmfeatError(f"{given} is not a feature: an address needs an attribute, as in s0.form")
+        return _joined(
+            cls((parse_template(part),)) if isinstance(part, str) and _is_template(part) else cls.of(part)
+            for part in given
+        )
+
+    def __add__(self, other: FeaturesLike) -> "FeatureModel":
+        return _joined([self, FeatureModel.of(other)])
+
+    def __iter__(self) -> Iterator[Template]:
+        return iter(self.templates)
+
+    def __len__(self) -> int:
+        return len(self.templates)
+
+    def __str__(self) -> str:
+        lines = [f"set {name} {value}" for name, value in self.settings.items()] + list(map(str, self))
+        return "".join(f"{line}\n" for line in lines)
+
+    def save(self, path: PathLike) -> None:
+        write_text(path, str(self))
+
+
+def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
+    templates: dict[Template, None] = {}
+    settings: dict[str, Any] = {}
+    for model in models:
+        templates |= dict.fromkeys(model.templates)
+        settings |= model.settings
+        if len(templates) > MAX_TEMPLATES:
+            break  # refused below, without reading on
+    return FeatureModel(tuple(templates), settings)
+
+
+def _is_template(text: str) -> bool:
+    return any(mark in text for mark in ".(") and not os.path.isfile(text) and _suffix(text) not in ("feat", "xml")
+
+
+def _suffix(path: PathLike) -> str:
+    return os.fspath(path).lower().rpartition(".")[2]
+
+
+def _find(name: PathLike, folder: Path) -> Path:
+    """A file, looked for in `folder`, or else a shipped model."""
+    shipped = shipped_models()
+    if os.path.isfile(folder / name):
+        return folder / name
+    if os.fspath(name).lower() in shipped:
+        return shipped[os.fspath(name).lower()]
+    if _suffix(name) in ("feat", "xml") or os.sep in os.fspath(name):
+        raise RbmfeatError(f"no feature file {os.fspath(name)!r}")
+    raise RbmfeatError(unknown("feature model or file", os.fspath(name), shipped))
+
+
+def _load(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureModel]) -> FeatureModel:
+    if path.resolve() in including or len(including) > MAX_NESTING:
+        raise RbmfeatError(f"{path.name} includes itself, or includes nest deeper than {MAX_NESTING}")
+    if path.resolve() in loaded:
+        return loaded[path.resolve()]
+    if ".xml" in path.name.lower():
+        from rbmfeat.parser.features.maltxml import read_xml
+
+        templates, algorithm = read_xml(path)
+        model = FeatureModel(tuple(templates), {"algorithm": algorithm} if algorithm else {})
+    elif _suffix(path) == "par":
+        raise RbmfeatError("MaltParser 0.x's .par files are not supported; use its XML", path)
+    else:
+        model = _joined(_read_lines(path, (*including, path.resolve()), loaded))
+    if not model.templates and not including:
+        raise RbmfeatError("the feature model has no templates", path)
+    return loaded.setdefault(path.resolve(), model)
+
+
+def _read_lines(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureModel]) -> Iterator[FeatureModel]:
+    for number, line in read_lines(path):
+        if not (text := without_comment(line)):
+            continue
+        keyword, *rest = text.split(maxsplit=1)
+        try:
+            if keyword.startswith("<"):
+                raise RbmfeatError("this looks like XML: give the file a name that ends in .xml")
+            if keyword.isalpha() and rest and rest[0][0] not in "(:*":
+                if choose("keyword", keyword, ["include", "set"]) == "include":
+                    yield _load(_find(rest[0], path.parent), including, loaded)
+                else:
+                    yield FeatureModel((), _setting(rest[0]))
+            else:
+                yield FeatureModel((replace(parse_template(text), origin=(str(path), number)),))
+        except RbmfeatError as error:
+            raise (error if error.file else RbmfeatError(error.cause, path, number)) from None
+
+
+def _setting(text: str) -> dict[str, Any]:
+    name, *values = text.replace("=", " ").split() or [""]
+    name = choose("setting", name.replace("-", "_"), SETTINGS)
+    try:
+        (value,) = values
+        return {name: SETTINGS[name](value)}
+    except ValueError:
+        kind = {str: "one name", int: "a whole number", float: "a number"}[SETTINGS[name]]
+        raise RbmfeatError(f"{name} needs {kind}, not {quoted(' '.join(values))}") from None
