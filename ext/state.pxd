@@ -21,7 +21,7 @@ cdef struct Node:
     int32_t sibling[2]  # the nearest to the left and to the right, on the same side of the head
     int32_t extent[2]  # the lowest and the highest proper descendant
     int32_t valency[2]
-    uint64_t label_set[2]  # bit (label mod 64) of each dependent on that side
+    uint64_t label_set[2]  # bit 4 + (label mod 60) for each dependent on that side
     float confidence
 
 
@@ -146,7 +146,7 @@ cdef inline void attach(State* s, int32_t head, int32_t dependent, int32_t label
     else:
         nodes[head].outermost[side] = dependent
     nodes[head].valency[side] += 1
-    nodes[head].label_set[side] |= 1ULL << (label & 63)
+    nodes[head].label_set[side] |= 1ULL << (4 + label % 60)
     while head != MISSING:
         nodes[head].extent[0] = low if nodes[head].extent[0] == MISSING else min(low, nodes[head].extent[0])
         nodes[head].extent[1] = max(high, nodes[head].extent[1])

@@ -257,9 +257,14 @@ cdef inline uint64_t evaluate(
     if kind == DISTANCE:
         return maps[atom.offset + min(max(a - b, b - a), atom.last)] * ((a > 0) & (b > 0))
     if kind == LEFT_LABELS or kind == RIGHT_LABELS:
-        return (scramble(node.label_set[kind == RIGHT_LABELS]) | 8) * (a != MISSING)
+        return (node.label_set[kind == RIGHT_LABELS] | 8) * (a != MISSING)
     count = node.valency[0] * (kind != N_RIGHT) + node.valency[1] * (kind != N_LEFT)
     return maps[atom.offset + min(count, atom.last)] * (a != MISSING)
+
+
+cdef inline uint64_t rotated(uint64_t x, int bits) noexcept nogil:
+    """Keeps the high bits of two label sets from cancelling each other in a key."""
+    return (x << bits) | (x >> (64 - bits))
 
 
 cdef inline uint64_t key_of(const Template* template, const uint64_t* values) noexcept nogil:
@@ -267,8 +272,8 @@ cdef inline uint64_t key_of(const Template* template, const uint64_t* values) no
     cdef uint64_t mixed = (
         group * 0x9E3779B97F4A7C15ULL
         + values[template.parts[0]] * 0xD6E8FEB86659FD93ULL
-        + values[template.parts[1]] * 0xA3B195354A39B70DULL
-        + values[template.parts[2]] * 0x1B03738712FAD5C9ULL
+        + rotated(values[template.parts[1]] * 0xA3B195354A39B70DULL, 21)
+        + rotated(values[template.parts[2]] * 0x1B03738712FAD5C9ULL, 42)
     )
     cdef Py_ssize_t i
     for i in range(3, template.arity):

@@ -31,7 +31,9 @@ def adapt(
     for template in features:
         for column in columns_read(FeatureModel((template,))):
             if column not in COLUMNS and treebank.format.find(column) is None:
-                raise template.fault(unknown(f"{treebank.format.name} column", column, treebank.format.columns))
+                raise template.fault(
+                    unknown(f"{treebank.format.name} column", column, treebank.format.columns)
+                )
             if treebank.format.find(column) in (treebank.format.find("HEAD"), treebank.format.find("DEPREL")):
                 raise template.fault(f"{column} is what the parser predicts, not an input column")
 

@@ -102,7 +102,7 @@ class Atom:
     source: str = ""  # a column, a kind of vector, or a function
     transforms: tuple[Transform, ...] = ()
     buckets: tuple[int, ...] = ()
-    function: Function | None = field(default=None, compare=False)
+    function: Function | None = None
 
     @property
     def is_split(self) -> bool:
@@ -227,5 +227,7 @@ def _buckets(given: Sequence[int] | str | None, default: tuple[int, ...]) -> tup
     text = given if isinstance(given, str) else "|".join(map(str, given))
     numbers = tuple(int(n) if re.fullmatch(r"\s*\d{1,9}\s*", n) else -1 for n in text.split("|"))
     if numbers[0] != 0 or numbers[-1] > MAX_NUMBER or any(a >= b for a, b in itertools.pairwise(numbers)):
-        raise RbmfeatError(f"buckets ascend from 0 to at most {MAX_NUMBER:,}, as in 0|1|2|5, not {quoted(text)}")
+        raise RbmfeatError(
+            f"buckets ascend from 0 to at most {MAX_NUMBER:,}, as in 0|1|2|5, not {quoted(text)}"
+        )
     return numbers

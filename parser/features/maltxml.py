@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from rbmfeat.errors import RbmfeatError, choose, quoted, unknown
@@ -46,7 +47,8 @@ _FUNCTIONS: dict[str, tuple[str, Callable[..., Any]]] = {
     "StackedVector": ("a", lambda word: word.stacked),
     "Cluster": ("at", lambda word, count: word.follow(f"cluster{_number(count)}")),
     "Product": ("ff", lambda first, second: first * second),
-} | {step: ("a", lambda word, step=step: word.follow(step)) for step in STEPS}
+    **{step: ("a", attrgetter(step)) for step in STEPS},
+}
 
 _KINDS = {"a": "an address", "f": "a feature", "t": "a name or a number"}
 

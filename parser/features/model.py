@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Union, cast
 
 from rbmfeat import feature_models
 from rbmfeat.errors import RbmfeatError, choose, quoted, unknown
@@ -58,7 +58,7 @@ class FeatureModel:
             raise RbmfeatError(f"{given} is not a feature: an address needs an attribute, as in s0.form")
         return _joined(
             cls((parse_template(part),)) if isinstance(part, str) and _is_template(part) else cls.of(part)
-            for part in given
+            for part in cast(Iterable[Any], given)
         )
 
     def __add__(self, other: FeaturesLike) -> "FeatureModel":
@@ -90,7 +90,11 @@ def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
 
 
 def _is_template(text: str) -> bool:
-    return any(mark in text for mark in ".(") and not os.path.isfile(text) and _suffix(text) not in ("feat", "xml")
+    return (
+        any(mark in text for mark in ".(")
+        and not os.path.isfile(text)
+        and _suffix(text) not in ("feat", "xml")
+    )
 
 
 def _suffix(path: PathLike) -> str:
@@ -128,7 +132,9 @@ def _load(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureMod
     return loaded.setdefault(path.resolve(), model)
 
 
-def _read_lines(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureModel]) -> Iterator[FeatureModel]:
+def _read_lines(
+    path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureModel]
+) -> Iterator[FeatureModel]:
     for number, line in read_lines(path):
         if not (text := without_comment(line)):
             continue

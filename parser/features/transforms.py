@@ -71,7 +71,9 @@ class _Shapes(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         c = chr(code)
-        return self.setdefault(code, "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c)
+        return self.setdefault(
+            code, "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c
+        )
 
 
 _SHAPES = _Shapes()

@@ -1,6 +1,7 @@
 """A treebank as columns over its raw bytes."""
 
 import codecs
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -88,6 +89,18 @@ class Treebank:
         data = b"".join(self.data[self.bounds[s] : self.bounds[s + 1]] for s in chosen)
         fields = self.fields[words] + shifts[:, None]
         return Treebank(self.format, self.name, data, fields, self.lines[words], starts, bounds)
+
+    def batches(self, words: int) -> Iterator["Treebank"]:
+        """Consecutive parts of about this many words, which hold every byte between them; at least one."""
+        cuts = np.unique(np.searchsorted(self.starts, np.arange(0, self.n_words + 1, words))).tolist()
+        cuts = [0, *(cut for cut in cuts if 0 < cut < len(self)), len(self)]
+        for first, end in itertools.pairwise(cuts):
+            rows, offset = slice(self.starts[first], self.starts[end]), self.bounds[first]
+            data = self.data[offset : self.bounds[end] if end < len(self) else None]
+            starts, bounds = self.starts[first : end + 1] - rows.start, self.bounds[first : end + 1] - offset
+            yield Treebank(
+                self.format, self.name, data, self.fields[rows] - offset, self.lines[rows], starts, bounds
+            )
 
     def __str__(self) -> str:
         return self.data.decode()

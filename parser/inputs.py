@@ -1,0 +1,71 @@
+"""Checks that a model's input resembles its training data, so that bad output is never silent."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.errors import quoted, warn
+from rbmfeat.parser.features.encoder import Attribute, Encoder, Encoding
+from rbmfeat.parser.treebank import Treebank
+
+TAG_COLUMNS = ("UPOS", "XPOS")
+_UNSEEN_SHARE = 0.05  # of the words; real text always has a few rare tags
+
+
+def has_no_tags(treebank: Treebank) -> bool:
+    return all(treebank.is_empty(column) for column in TAG_COLUMNS)
+
+
+class InputReport:
+    """Gathers, over all batches and threads, what deserves one warning at the end."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._name = ""
+        self._words = 0
+        self._unseen_words = 0
+        self._unseen: Counter[str] = Counter()
+        self._read: set[str] = set()
+        self._filled: set[str] = set()
+
+    def check(self, treebank: Treebank, encoder: Encoder, encoding: Encoding) -> None:
+        """Refuses a batch without tags if the model needs them, and notes empty columns and unseen tags."""
+        with self._lock:
+            self._name = treebank.name
+            self._words += treebank.n_words
+            self._read.update(set(encoding.raw) - {"FORM", "ID"})
+            self._filled.update(
+                column for column in self._read - self._filled if not treebank.is_empty(column)
+            )
+            unseen = np.zeros(treebank.n_words, bool)
+            for column in filter(encoding.raw.__contains__, TAG_COLUMNS):
+                ids, tags = encoding.raw[column]
+                if "_" in tags and has_no_tags(treebank):
+                    advice = "tag the input first, or train a model with --tagger"
+                    raise treebank.fault(
+                        0, f"the model needs {column} tags, but the words have none; {advice}"
+                    )
+                if column in self._filled and (known := encoder.vocabularies.get(Attribute(column, ()))):
+                    is_new = np.array([tag not in known.numbers for tag in tags])
+                    if is_new.any():
+                        unseen |= is_new[ids]
+                        self._note_examples(np.bincount(ids[is_new[ids]]), tags)
+            self._unseen_words += int(unseen.sum())
+
+    def _note_examples(self, counts: NDArray[np.intp], tags: Sequence[str]) -> None:
+        if len(self._unseen) < 1000:
+            self._unseen.update({tags[i]: int(counts[i]) for i in np.flatnonzero(counts).tolist()})
+
+    def warn(self) -> None:
+        faults = []
+        if self._unseen_words > _UNSEEN_SHARE * self._words:
+            examples = ", ".join(quoted(tag) for tag, _ in self._unseen.most_common(5))
+            count = f"{self._unseen_words:,} of {self._words:,} words"
+            faults.append(f"{count} have tags that the model never saw, such as {examples}")
+        if empty := sorted(self._read - self._filled):
+            faults.append(f"the model reads {' and '.join(empty)}, empty here, so it will be less accurate")
+        if faults:
+            warn(f"{self._name}: {'; '.join(faults)}")

@@ -1,0 +1,120 @@
+"""What every trained model can do: annotate treebanks and streams, and be saved and loaded."""
+
+import importlib
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+from rbmfeat import container
+from rbmfeat.container import Stored
+from rbmfeat.errors import RbmfeatError
+from rbmfeat.estimator import Estimator
+from rbmfeat.files import PathLike
+from rbmfeat.parser.features.compiler import Functions
+from rbmfeat.parser.inputs import InputReport
+from rbmfeat.parser.treebank import (
+    DataFormat,
+    FormatLike,
+    Treebank,
+    TreebankLike,
+    as_treebank,
+    concatenate,
+    stream_treebank,
+    treebank_writer,
+)
+from rbmfeat.workers import run_in_order, thread_count
+
+# The class that reads each kind of model file.
+_KINDS = {
+    "parser": "rbmfeat.parser.greedy:Parser",
+    "tagger": "rbmfeat.parser.tagger:Tagger",
+    "generative parser": "rbmfeat.parser.generative:GenerativeParser",
+}
+_BATCH_WORDS = 8000
+
+# Annotates one batch. Each thread makes its own, so it may keep caches and scratch memory.
+Annotator = Callable[[Treebank], Treebank]
+
+
+class Model(Estimator):
+    """Once fitted or loaded, a model is read-only: any number of threads may use it at once."""
+
+    KIND: ClassVar[str]
+
+    n_jobs: int
+    format_: DataFormat  # of the training data, and so of input files unless another is named
+    history_: list[dict[str, Any]]  # per epoch of training: epoch, loss, dev_score
+    notes_: dict[str, Any]  # JSON values of the user's own, saved with the model
+
+    def _annotator(self, report: InputReport, **options: Any) -> Annotator:
+        raise NotImplementedError
+
+    def _to_stored(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_stored(cls, stored: Stored, functions: Functions) -> Self:
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """What the model is made of, as JSON values."""
+        raise NotImplementedError
+
+    def predict(self, X: TreebankLike, **options: Any) -> Treebank:
+        """The sentences with the predicted columns filled in and all else untouched."""
+        self._check_fitted()
+        treebank = as_treebank(X, self.format_)
+        done: list[Treebank] = []
+        self.parse_stream(treebank.batches(_BATCH_WORDS), done.append, **options)
+        return concatenate(done)
+
+    def parse_stream(
+        self, treebanks: Iterable[Treebank], deliver: Callable[[Treebank], object], **options: Any
+    ) -> None:
+        """Calls `deliver` with the prediction for each treebank, in order, working on `n_jobs` threads."""
+        self._check_fitted()
+        report, own = InputReport(), threading.local()
+
+        def annotate(treebank: Treebank) -> Treebank:
+            if not hasattr(own, "annotator"):
+                own.annotator = self._annotator(report, **options)
+            return own.annotator(treebank) if len(treebank) else treebank
+
+        run_in_order(annotate, treebanks, thread_count(self.n_jobs), deliver)
+        report.warn()
+
+    def parse_file(
+        self,
+        source: PathLike,
+        target: PathLike,
+        format: FormatLike = None,
+        encoding: str = "utf-8",
+        **options: Any,
+    ) -> None:
+        """Streams a file of any size to another, in the same encoding. The two may be one file."""
+        self._check_fitted()
+        with treebank_writer(target, encoding) as write:
+            self.parse_stream(stream_treebank(source, format or self.format_, encoding), write, **options)
+
+    def save(self, path: PathLike) -> None:
+        self._check_fitted()
+        common = {"format": self.format_.to_stored(), "history": self.history_, "notes": self.notes_}
+        container.save(path, self.KIND, common | self._to_stored())
+
+    @classmethod
+    def load(cls, path: PathLike, functions: Functions = ()) -> Self:
+        """A saved model. A file holds no code, so the features' Python functions are passed again."""
+        model = load(path, functions)
+        if not isinstance(model, cls):
+            raise RbmfeatError(f"is a {model.KIND} file, where a {cls.KIND} file is needed", path)
+        return model
+
+
+def load(path: PathLike, functions: Functions = ()) -> Model:
+    """A saved model of any kind."""
+    with container.opened(path, *_KINDS) as stored:
+        module, _, name = _KINDS[stored.kind].partition(":")
+        model = getattr(importlib.import_module(module), name)._from_stored(stored, functions)
+        model.format_ = DataFormat.from_stored(stored.child("format"))
+        model.history_, model.notes_ = stored.value("history", list), stored.value("notes", dict)
+        return model
