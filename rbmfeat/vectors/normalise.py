@@ -22,12 +22,18 @@ PENN_TOKENS = {
 STRAIGHT_QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’‚", "'"))
 
 _TYPOGRAPHY = STRAIGHT_QUOTES | str.maketrans({"–": "-", "—": "--", "…": "..."})
-_NUMERAL = re.compile(r"[-+]?[.,]?\d+(?:[-.,:/\s]\d+)*")
+_NUMERAL = re.compile(r"[-+]?[.,]?\d+(?:[-.,:/_]\d+)*")
+_SPACE = re.compile(r"\s")
+
+
+def without_spaces(form: str) -> str:
+    """The form as word2vec spells a phrase: `New_York`."""
+    return _SPACE.sub("_", form)
 
 
 @dataclass(frozen=True)
 class Normalisation:
-    """Composes accents and makes quotes, dashes and Penn brackets plain; the rest is optional.
+    """Always composes accents, and makes spaces, quotes, dashes and Penn brackets plain.
 
     Saved vectors rely on these rules, so a new rule needs a new field that is off in older files.
     """
@@ -42,6 +48,7 @@ class Normalisation:
             form = unicodedata.normalize("NFC", form).translate(_TYPOGRAPHY)
         if form.isalpha():
             return form
+        form = without_spaces(form)
         if self.numbers and _NUMERAL.fullmatch(form):
             return NUMBER
         return PENN_TOKENS.get(form.lower(), form)

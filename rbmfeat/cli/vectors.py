@@ -1,0 +1,83 @@
+"""rbmfeat vectors"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rbmfeat.cli import _options
+from rbmfeat.errors import RbmfeatError
+from rbmfeat.vectors import WordRBM, WordVectors
+
+_DEFAULTS = WordRBM().get_params()
+
+
+def _setting(flag: str, what: str) -> _options.Decorator:
+    name = flag.partition("/")[0].removeprefix("--").replace("-", "_")
+    return click.option(flag, default=_DEFAULTS[name], show_default=True, help=what)
+
+
+@click.group()
+def command() -> None:
+    """Train, export and inspect word vectors."""
+
+
+@command.command()
+@click.argument("text", nargs=-1, required=True, type=_options.INPUT)
+@_options.output("The vector file to write.")
+@_setting("--dim", "Size of a word's vector.")
+@_setting("--hidden", "Hidden units.")
+@_setting("--stacked", "Units of the second layer; 0 for none.")
+@_setting("--window", "Words that the RBM sees at a time.")
+@_setting("--vocab", "How many of the commonest words get a vector.")
+@_setting("--epochs", "Passes over the text.")
+@_setting("--proposals", "Metropolis-Hastings steps for each word.")
+@_setting("--learning-rate", "Scales all learning rates.")
+@_setting("--lowercase/--keep-case", "Fold letter case.")
+@_setting("--numbers/--keep-numbers", "Make all numerals one word.")
+@click.option("--checkpoint", metavar="FILE", help="Where progress is kept.  [default: OUTPUT.checkpoint]")
+@_options.threads(-1)
+@_options.seed
+@_options.encoding
+def train(
+    text: tuple[str, ...],
+    output: str,
+    checkpoint: str | None,
+    threads: int,
+    seed: int,
+    encoding: str,
+    **settings: Any,
+) -> None:
+    """Train a word RBM on TEXT: one tokenised sentence a line, or Gigaword SGML; plain or compressed.
+
+    If a run is interrupted, the same command resumes it from its checkpoint.
+    """
+    if os.path.isfile(output) and any(path != "-" and os.path.samefile(path, output) for path in text):
+        raise RbmfeatError("is also the training text; choose another output", output)
+    if checkpoint is None and output != "-" and (os.path.isfile(output) or not os.path.exists(output)):
+        checkpoint = f"{output}.checkpoint"
+    rbm = WordRBM(n_jobs=threads, random_state=seed, verbose=_options.verbose(), **settings)
+    rbm.fit(text, encoding=encoding, checkpoint=checkpoint).vectors_.save(output)
+    if checkpoint and Path(checkpoint).resolve() != Path(output).resolve():
+        Path(checkpoint).unlink(missing_ok=True)
+
+
+@command.command()
+@click.argument("vectors", type=_options.INPUT)
+@_options.output("The text file to write.  [default: standard output]", default="-")
+@_options.encoding
+def export(vectors: str, output: str, encoding: str) -> None:
+    """Write VECTORS in word2vec's text format."""
+    WordVectors.load(vectors, encoding).export(output)
+
+
+@command.command()
+@click.argument("vectors", type=_options.INPUT)
+@click.argument("word")
+@click.option("-n", "--number", default=10, show_default=True, help="How many words to list.")
+@_options.encoding
+def neighbours(vectors: str, word: str, number: int, encoding: str) -> None:
+    """List the words nearest to WORD, with their cosine similarity."""
+    for other, similarity in WordVectors.load(vectors, encoding).neighbours(word, number):
+        click.echo(f"{other}\t{similarity:.3f}")
