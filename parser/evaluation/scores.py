@@ -1,0 +1,108 @@
+"""Attachment scores."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.parser.treebank import Column, Treebank, TreebankLike, Trees, as_treebank, read_trees
+
+
+class Scores(NamedTuple):
+    """Unlabelled and labelled attachment scores in percent, and how many words they count."""
+
+    uas: float
+    las: float
+    words: int
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Two sets of trees over the same words, and per word what is right."""
+
+    gold: Treebank
+    gold_trees: Trees
+    parsed_trees: Trees
+    counted: NDArray[np.bool_]
+    right_head: NDArray[np.bool_]
+    right_arc: NDArray[np.bool_]  # both head and label
+
+    def scores(self) -> Scores:
+        words, heads, arcs = self.per_sentence().sum(axis=0).tolist()
+        return Scores(100 * heads / words, 100 * arcs / words, words)
+
+    def per_sentence(self) -> NDArray[np.int64]:
+        """A row per sentence: its counted words, their right heads, and their right arcs."""
+        flags = np.stack([self.counted, self.counted & self.right_head, self.counted & self.right_arc], 1)
+        return np.add.reduceat(flags, self.gold.starts[:-1], dtype=np.int64)
+
+
+def evaluate(
+    gold: TreebankLike, parsed: TreebankLike, punctuation: bool = True, official: bool = False
+) -> Scores:
+    """Scores all words by their full labels, unless told otherwise.
+
+    Without `punctuation`, words tagged PUNCT in `gold` do not count; if it has none, words made of Unicode
+    punctuation do not. With `official`, labels lose their subtypes, as in the official UD scorer.
+    """
+    return mark(gold, parsed, punctuation, official).scores()
+
+
+def mark(gold: TreebankLike, parsed: TreebankLike, punctuation: bool = True, official: bool = False) -> Marks:
+    """Judges each word, by the rules of `evaluate`."""
+    gold = as_treebank(gold)
+    parsed = as_treebank(parsed, gold.format)
+    _check_same_words(gold, parsed)
+    expected, found = _trees(gold, official), _trees(parsed, official)
+    counted = np.ones(gold.n_words, bool) if punctuation else ~_is_punctuation(gold)
+    if not counted.any():
+        raise RbmfeatError("has no words to score", gold.name)
+    right_head = expected.heads == found.heads
+    right_label = expected.labels.ids == numbered_as(expected.labels, found.labels)
+    return Marks(gold, expected, found, counted, right_head, right_head & right_label)
+
+
+def numbered_as(model: Column, column: Column) -> NDArray[np.int32]:
+    """The ids that the values of `column` have in `model`, or -1."""
+    numbers = {string: number for number, string in enumerate(model.strings)}
+    return np.array([numbers.get(string, -1) for string in column.strings], np.int32)[column.ids]
+
+
+def _trees(treebank: Treebank, official: bool) -> Trees:
+    trees = read_trees(treebank)
+    if not official:
+        return trees
+    universal = Column.of([label.partition(":")[0] for label in trees.labels.strings])
+    return Trees(trees.heads, Column(universal.ids[trees.labels.ids], universal.strings), trees.starts)
+
+
+def _where(column: Column, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+    return np.array([test(string) for string in column.strings], bool)[column.ids]
+
+
+def _is_punctuation(gold: Treebank) -> NDArray[np.bool_]:
+    if not gold.is_empty("UPOS") and "PUNCT" in (tags := gold.column("UPOS")).strings:
+        return _where(tags, "PUNCT".__eq__)
+    return _where(gold.column("FORM"), lambda form: all(unicodedata.category(c)[0] == "P" for c in form))
+
+
+def _check_same_words(gold: Treebank, parsed: Treebank) -> None:
+    common = min(gold.n_words, parsed.n_words)
+    forms = gold.column("FORM")
+    other_form = forms.ids[:common] != numbered_as(forms, parsed.column("FORM"))[:common]
+    other_position = gold.positions[:common] != parsed.positions[:common]
+    for word in np.flatnonzero(other_form | other_position)[:1]:
+        ours, theirs = (quoted(treebank.value(word, "FORM")) for treebank in (parsed, gold))
+        if other_position[word]:
+            ours += f" (word {parsed.positions[word]} of its sentence)"
+            theirs += f" (word {gold.positions[word]})"
+        place = f"{gold.name}, line {gold.lines[word]}"
+        raise parsed.fault(word, f"the words differ: {ours} here, but {theirs} in {place}")
+    for longer, shorter in (gold, parsed), (parsed, gold):
+        if longer.n_words > common:
+            form = quoted(longer.value(common, "FORM"))
+            raise longer.fault(common, f"the words differ: {shorter.name} ends before {form}")

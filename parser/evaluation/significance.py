@@ -1,0 +1,79 @@
+"""The paired bootstrap over sentences."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.estimator import check_range
+from rbmfeat.parser.evaluation.scores import Scores, mark
+from rbmfeat.parser.treebank import TreebankLike, as_treebank
+
+SAMPLES = 10_000
+_BLOCK = 1 << 20  # numbers drawn at a time
+
+# From counts summed over sentences to scores, both along the last axis.
+Measure = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+class Difference(NamedTuple):
+    """B's score minus A's, its 95% interval, and the two-sided p-value of there being none."""
+
+    gain: float
+    low: float
+    high: float
+    p: float
+
+
+class Comparison(NamedTuple):
+    a: Scores
+    b: Scores
+    uas: Difference
+    las: Difference
+
+
+def accuracies(totals: NDArray[Any]) -> NDArray[Any]:
+    """Each further count as a percentage of the first."""
+    return 100 * totals[..., 1:] / np.maximum(totals[..., :1], 1)
+
+
+def paired_bootstrap(
+    a: NDArray[Any], b: NDArray[Any], measure: Measure = accuracies, samples: int = SAMPLES, seed: int = 0
+) -> list[Difference]:
+    """The difference in each score of two systems, given a row of counts per sentence for each."""
+    check_range("the number of samples", samples, 100, 1_000_000)
+    width = a.shape[1]
+
+    def gain(totals: NDArray[Any]) -> NDArray[Any]:
+        return measure(totals[..., width:]) - measure(totals[..., :width])
+
+    # Sentences with equal counts are interchangeable, so a sample is how often each kind is drawn.
+    kinds, sizes = np.unique(np.hstack([a, b]).astype(float), axis=0, return_counts=True)
+    random, step = np.random.default_rng(seed), _BLOCK // len(kinds) + 1
+    gains = np.concatenate(
+        [
+            gain(random.multinomial(len(a), sizes / len(a), min(step, samples - done)) @ kinds)
+            for done in range(0, samples, step)
+        ]
+    )
+    observed = gain(sizes @ kinds)
+    as_extreme = (abs(gains - observed) >= abs(observed) - 1e-9).sum(axis=0)
+    rows = np.stack([observed, *np.percentile(gains, [2.5, 97.5], axis=0), (as_extreme + 1) / (samples + 1)])
+    return [Difference(*row) for row in rows.T.tolist()]
+
+
+def compare(
+    gold: TreebankLike,
+    a: TreebankLike,
+    b: TreebankLike,
+    punctuation: bool = True,
+    official: bool = False,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> Comparison:
+    """Two parses of the same sentences, scored as by `evaluate`, and whether they really differ."""
+    gold = as_treebank(gold)
+    first, second = (mark(gold, parsed, punctuation, official) for parsed in (a, b))
+    uas, las = paired_bootstrap(first.per_sentence(), second.per_sentence(), samples=samples, seed=seed)
+    return Comparison(first.scores(), second.scores(), uas, las)
