@@ -1,0 +1,21 @@
+"""Options of the commands that score trees."""
+
+import click
+
+from rbmfeat.cli import _options
+
+punctuation = click.option(
+    "--no-punct",
+    "--no-punctuation",
+    "punctuation",
+    flag_value=False,
+    default=True,
+    help="Leave punctuation out of the scores.",
+)
+official = click.option(
+    "--official", is_flag=True, help="Ignore the subtypes of labels, as the official UD scorer does."
+)
+train = click.option(
+    "--train", type=_options.INPUT, help="The training treebank, to tell seen words from unseen ones."
+)
+format = click.option("--format", help="conllu, conllx, conll2009, malttab or a data-format XML file.")

@@ -1,0 +1,112 @@
+"""One table as plain text, Markdown, CSV, LaTeX or HTML. Whatever a cell holds stays text."""
+
+import csv
+import html
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+# A float is shown with two decimals, and None as a dash.
+Cell = str | int | float | None
+
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # or the line break before takes them as its argument
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+)
+
+
+class Formatted(str):
+    """A number that is already written out."""
+
+
+def printable(text: str) -> str:
+    """The text without control characters, which XML forbids and a terminal obeys."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def markup(text: str) -> str:
+    """The text for HTML or SVG."""
+    return html.escape(printable(text))
+
+
+def text_width(text: str) -> int:
+    """How many places the text takes in a terminal."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def text(self) -> str:
+        return "".join("  ".join(row).rstrip() + "\n" for row in self._aligned(str))
+
+    def markdown(self) -> str:
+        header, *rows = self._aligned(lambda text: _MARKDOWN.sub(r"\\\g<0>", text))
+        rule = [
+            "-" * max(text_width(name) - 1, 1) + (":" if numeric else "-")
+            for name, numeric in zip(header, self._numeric(), strict=True)
+        ]
+        return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
+
+    def latex(self) -> str:
+        header, *rows = (" & ".join(row) + r" \\" for row in self._aligned(lambda t: t.translate(_LATEX)))
+        columns = "".join("r" if numeric else "l" for numeric in self._numeric())
+        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
+        return "\n".join([*lines, r"\end{tabular}", ""])
+
+    def csv(self) -> str:
+        """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+
+        def field(cell: Cell) -> Cell:
+            if isinstance(cell, str) and not isinstance(cell, Formatted):
+                return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+            return round(cell, 4) if isinstance(cell, float) else cell
+
+        stream = io.StringIO()
+        csv.writer(stream, lineterminator="\n").writerows(map(field, r) for r in [self.header, *self.rows])
+        return stream.getvalue()
+
+    def html(self) -> str:
+        classes = [' class="number"' * numeric for numeric in self._numeric()]
+
+        def line(tag: str, row: Sequence[str]) -> str:
+            cells = (f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(classes, row, strict=True))
+            return f"<tr>{''.join(cells)}</tr>\n"
+
+        header, *rows = self._written(markup)
+        return f"<table>\n{line('th', header)}{''.join(line('td', row) for row in rows)}</table>\n"
+
+    _repr_html_ = html
+    __str__ = text
+
+    def _numeric(self) -> list[bool]:
+        """Per column, whether it is set to the right."""
+        return [
+            all(isinstance(row[i], Formatted) or not isinstance(row[i], str) for row in self.rows)
+            for i in range(len(self.header))
+        ]
+
+    def _written(self, escape: Callable[[str], str]) -> list[list[str]]:
+        def write(cell: Cell) -> str:
+            if isinstance(cell, str):
+                return escape(printable(cell))
+            return "-" if cell is None else f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}"
+
+        return [list(map(write, row)) for row in [self.header, *self.rows]]
+
+    def _aligned(self, escape: Callable[[str], str]) -> list[list[str]]:
+        rows, numeric = self._written(escape), self._numeric()
+        for i, right in enumerate(numeric):
+            width = max(text_width(row[i]) for row in rows)
+            for row in rows:
+                padding = " " * (width - text_width(row[i]))
+                row[i] = padding + row[i] if right else row[i] + padding
+        return rows

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from tests.parser.evaluation.samples import GOLD, PARSED, trees, written
+
+
+@pytest.fixture
+def files(tmp_path):
+    return written(tmp_path / "gold", *GOLD), written(tmp_path / "parsed", *PARSED)
+
+
+@pytest.mark.parametrize(("flags", "las"), [([], 60), (["--official"], 70), (["--no-punct"], 62.5)])
+def test_json(run, files, flags, las):
+    assert json.loads(run("eval", *files, "--json", *flags).stdout)["las"] == las
+
+
+def test_breakdowns(run, files):
+    arguments = ["eval", *files, "--by", "label", "--by", "arc-length", "--train", files[0]]
+    rows = [line.split() for line in run(*arguments).stdout.splitlines()]
+    assert rows[:2] == [["UAS", "LAS", "words"], ["80.00", "60.00", "10"]]
+    assert ["obj", "1", "0", "100.00", "0.00", "-", "0.00"] in rows
+    assert rows[-1] == ["seen", "10", "80.00", "60.00"]
+    assert json.loads(run(*arguments, "--json").stdout)["by_arc_length"][0]["name"] == "root"
+
+
+def test_standard_input_as_windows_saves_it(run, files):
+    text = "\ufeff" + str(trees(*PARSED)).replace("\n", "\r\n")
+    assert run("eval", files[0], "-", input=text.encode()).stdout == run("eval", *files).stdout
+
+
+def test_other_words_are_refused(run, files):
+    written(files[1], GOLD[1])
+    assert "line 1: the words differ: 'Dogs' here, but 'Her'" in run("eval", *files, status=1).stderr
+
+
+def test_compare(run, files):
+    gold, parsed = files
+    same = json.loads(run("compare", gold, parsed, parsed, "--json").stdout)
+    assert (same["p_uas"], same["p_las"], same["gain_las"], same["a"]["las"]) == (1, 1, 0, 60)
+    assert (
+        run("compare", gold, parsed, gold).stdout.splitlines()[2].split()[:4]
+        == ["LAS", "60.00", "100.00", "+40.00"]
+    )
