@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from rbmfeat.errors import RbmfeatError
+
 if TYPE_CHECKING:
     from rbmfeat.parser.treebank.table import Treebank
 
@@ -31,6 +33,15 @@ class Sentence:
 
     def __repr__(self) -> str:
         return f"<Sentence {' '.join(token.form for token in self)!r}>"
+
+    def _repr_svg_(self) -> str | None:
+        """The tree, for Jupyter, which falls back on `repr` if the heads form none."""
+        from rbmfeat.pictures import tree_svg
+
+        try:
+            return str(tree_svg(self))
+        except RbmfeatError:
+            return None
 
 
 class _Field:

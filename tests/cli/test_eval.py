@@ -38,7 +38,9 @@ def test_compare(run, files):
     gold, parsed = files
     same = json.loads(run("compare", gold, parsed, parsed, "--json").stdout)
     assert (same["p_uas"], same["p_las"], same["gain_las"], same["a"]["las"]) == (1, 1, 0, 60)
-    assert (
-        run("compare", gold, parsed, gold).stdout.splitlines()[2].split()[:4]
-        == ["LAS", "60.00", "100.00", "+40.00"]
-    )
+    assert run("compare", gold, parsed, gold).stdout.splitlines()[2].split()[:4] == [
+        "LAS",
+        "60.00",
+        "100.00",
+        "+40.00",
+    ]
