@@ -1,5 +1,6 @@
 """MaltParser's XML files, read with line numbers and without expanding entities."""
 
+import codecs
 from dataclasses import dataclass, field
 from xml.sax import SAXParseException
 from xml.sax.handler import ContentHandler
@@ -57,6 +58,7 @@ def read_elements(path: PathLike) -> list[Element]:
     parser.setContentHandler(Collector())
     try:
         # XML allows nothing before its declaration; moving blank lines after it keeps the line numbers.
+        content = content.removeprefix(codecs.BOM_UTF8)
         start = content.lstrip()
         blank = content[: len(content) - len(start)]
         parser.feed(start.replace(b"?>", b"?>" + blank, 1) if start.startswith(b"<?xml") else content)

@@ -54,6 +54,7 @@ class Stored:
     def strings(self, name: str) -> list[str]:
         values = self.value(name, list)
         require(set(map(type, values)) <= {str}, f"{name} must hold text")
+        "".join(values).encode()  # JSON can spell lone surrogates, which no output could hold
         return values
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:

@@ -44,6 +44,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 def choose(kind: str, name: str, known: Iterable[str]) -> str:
     """The one of `known` that `name` spells, in any letter case."""
     by_case = {choice.lower(): choice for choice in known}
-    if name.lower() not in by_case:
-        raise RbmfeatError(unknown(kind, name, by_case.values()))
+    if not isinstance(name, str) or name.lower() not in by_case:
+        raise RbmfeatError(unknown(kind, str(name), by_case.values()))
     return by_case[name.lower()]

@@ -2,7 +2,7 @@
 
 import inspect
 import numbers
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from rbmfeat.errors import RbmfeatError, unknown
 
@@ -16,7 +16,7 @@ class Estimator:
         params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
         if deep:
             for name, value in list(params.items()):
-                if hasattr(value, "get_params"):
+                if hasattr(value, "get_params") and not isinstance(value, type):
                     params |= {f"{name}__{key}": inner for key, inner in value.get_params().items()}
         return params
 
@@ -24,8 +24,8 @@ class Estimator:
         known = self.get_params(deep=False)
         for key, value in sorted(params.items()):
             name, _, inner = key.partition("__")
-            if name not in known:
-                raise RbmfeatError(unknown("parameter", name, known))
+            if name not in known or (inner and not hasattr(getattr(self, name), "set_params")):
+                raise RbmfeatError(unknown("parameter", key, known))
             if inner:
                 getattr(self, name).set_params(**{inner: value})
             else:
@@ -53,6 +53,9 @@ class Estimator:
 def check_range(name: str, value: Any, low: float, high: float) -> None:
     """Refuses a setting outside [low, high], or one that is not whole where both bounds are."""
     whole = isinstance(low, int) and isinstance(high, int)
-    if not isinstance(value, numbers.Integral if whole else numbers.Real) or not low <= float(value) <= high:
+    if (
+        not isinstance(value, numbers.Integral if whole else numbers.Real)
+        or not low <= cast(float, value) <= high
+    ):
         kind = "a whole number" if whole else "a number"
         raise RbmfeatError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r}")

@@ -37,8 +37,12 @@ def read_bytes(path: PathLike) -> Iterator[bytes]:
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as source:
         try:
             stream = cast(io.BufferedIOBase, xopen(source, "rb", threads=0))
-            while chunk := stream.read1(_CHUNK):
+            # A decompressor's read1 gives a few kilobytes; only a pipe needs that promptness.
+            read = stream.read if source.seekable() else stream.read1
+            while chunk := read(_CHUNK):
                 yield chunk
+        except MemoryError:
+            raise
         except Exception as error:  # each decompressor that xopen may choose has its own error class
             raise RbmfeatError(f"damaged or cut short: {error}", display_name(path)) from None
 
@@ -90,8 +94,16 @@ def check_writable(path: PathLike) -> None:
     folder = Path(path).resolve().parent
     if not folder.is_dir():
         raise RbmfeatError("its folder does not exist", path)
-    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+    if os.path.exists(path) and not os.access(path, os.W_OK):
         raise RbmfeatError("no permission to write it", path)
+    if not _is_stream(path) and not os.access(folder, os.W_OK):
+        raise RbmfeatError("no permission to write in its folder", path)
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, none of which can be replaced."""
+    is_descriptor = os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
 @contextmanager
@@ -105,8 +117,8 @@ def write_atomically(path: PathLike, compress: bool = True) -> Iterator[BinaryIO
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
-        with open(path, "wb") as stream:
+    if _is_stream(path):
+        with open(path, "ab") as stream:
             yield stream
         return
     target = Path(path).resolve()

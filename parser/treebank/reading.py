@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -32,6 +33,10 @@ def read_treebank(path: PathLike, format: FormatLike = None, encoding: str = "ut
 
 def treebank_from_string(text: str, format: FormatLike = None, name: str = "<string>") -> Treebank:
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    if fault := re.search("[\0\ud800-\udfff]", lines):
+        raise RbmfeatError(
+            f"{fault[0]!r} is not a character of text", name, lines.count("\n", 0, fault.end()) + 1
+        )
     return concatenate(list(_scan([lines + "\n"], data_format(format), name)))
 
 
@@ -87,7 +92,7 @@ def _scan(chunks: Iterable[str], format: DataFormat, name: str) -> Iterator[Tree
         if len(text) > MAX_SENTENCE_BYTES:
             cause = f"no sentence ends within the limit of {MAX_SENTENCE_BYTES >> 20} MB from here"
             raise RbmfeatError(cause, name, scanner.line)
-        text += chunk.encode(errors="replace")
+        text += chunk.encode()
         first_line = scanner.line
         try:
             consumed, *table = scanner.scan(text, final=not chunk)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rbmfeat.ext import conll
+from tests.strategies import tables, text_of, values
+
+
+def scan(text, final=True):
+    return conll.Scanner(10, (6, 8), True, False, 100).scan(text.encode(), final)
+
+
+def cells(data, fields):
+    return [[data[a : b - 1].decode() for a, b in zip(row, row[1:], strict=False)] for row in fields]
+
+
+@given(tables())
+def test_scanning_equals_splitting(table):
+    text = text_of(table)
+    consumed, data, fields, lines, starts, bounds = scan(text)
+    assert data == text.encode() and consumed == len(data)
+    assert cells(data, fields) == sum(table, [])
+    assert lines.tolist() == [number for number, line in enumerate(text.split("\n"), 1) if line]
+    assert np.diff(starts).tolist() == [len(rows) for rows in table]
+    assert np.diff(bounds).tolist() == [len(text_of([rows]).encode()) for rows in table]
+
+
+@given(tables())
+def test_an_unfinished_sentence_is_left_for_the_next_chunk(table):
+    text = text_of(table)
+    consumed, data, fields, *_ = scan(text + "# next\n1" + "\t_" * 9 + "\n", final=False)
+    assert (consumed, data, len(fields)) == (len(text.encode()), text.encode(), sum(map(len, table)))
+
+
+@given(tables(), st.sets(st.integers(0, 9)), st.lists(values, min_size=1))
+def test_replacing_equals_assigning(table, columns, texts):
+    _, data, fields, *_ = scan(text_of(table))
+    columns, rows = sorted(columns), sum(table, [])
+    choices = np.random.default_rng(0).integers(len(texts), size=(len(columns), len(rows)))
+    for column, chosen in zip(columns, choices, strict=True):
+        for row, choice in zip(rows, chosen, strict=True):
+            row[column] = texts[choice]
+    offsets = np.cumsum([0, *(len(text.encode()) for text in texts)])
+    data, fields = conll.replace(
+        data, fields, np.array(columns, np.int64), choices, "".join(texts).encode(), offsets
+    )
+    assert (data.decode(), cells(data, fields)) == (text_of(table), rows)
+
+
+def test_only_short_runs_of_digits_are_numbers():
+    heads = ["0", "17", "999999999", "4294967297", "-1", "1.0", "_", "٣"]
+    _, data, fields, *_ = scan("".join(f"1\t_\t_\t_\t_\t_\t{head}\t_\n\n" for head in heads))
+    assert conll.numbers(data, fields, 6).tolist() == [0, 17, 999999999, -1, -1, -1, -1, -1]
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+@pytest.mark.parametrize("count", [conll.MAX_COLUMNS + 1, 5000])
+def test_too_many_columns_are_refused(separator, count):
+    with pytest.raises(conll.ScanError, match="columns"):
+        conll.Scanner(4, (2, 4), False, True, 100).scan(separator.join("x" * count).encode() + b"\n", True)

@@ -1,0 +1,18 @@
+import numpy as np
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from rbmfeat.ext.symbols import SymbolTable
+
+
+@given(st.lists(st.lists(st.text("abé", max_size=20)), max_size=3))
+@example([[f"word number {i % 1500}" for i in range(2000)], ["x" * 10_000, "word number 7"]])
+def test_numbers_equal_those_of_a_dictionary(batches):
+    table, expected = SymbolTable(), {}
+    for words in batches:
+        known = len(table)
+        starts = np.cumsum([0, *(len(word.encode()) + 1 for word in words)])
+        numbers = table.number("\t".join(words).encode(), np.stack([starts[:-1], starts[1:]], axis=1), 0)
+        assert numbers.tolist() == [expected.setdefault(word, len(expected)) for word in words]
+        assert table.strings(known) == list(expected)[known:]
+    assert table.text_size == len("".join(expected).encode())
