@@ -68,6 +68,8 @@ cdef class Extractor:
     cdef Py_ssize_t load(self, Py_ssize_t sentence) noexcept nogil
     cdef void extract(self, const State* s) noexcept nogil
     cdef bint is_void(self, Py_ssize_t t) noexcept nogil
+    cdef Py_ssize_t dim(self, Py_ssize_t t) noexcept nogil
+    cdef int32_t source_row(self, Py_ssize_t t) noexcept nogil
     cdef const float* vector(self, Py_ssize_t t, float* product) noexcept nogil
 
 

@@ -33,6 +33,7 @@ class Table:
         n_labels: int,
         omit_nulls: bool,
     ) -> None: ...
+    def block_sizes(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]: ...
 
 class Inputs:
     n_sentences: int

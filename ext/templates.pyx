@@ -73,6 +73,13 @@ cdef class Table:
         self.n_column_atoms = sum([atom[0] == COLUMN for atom in atoms])
         self.n_sparse = sum([template[2 + MOST_PARTS] < 0 for template in templates])
 
+    def block_sizes(self, keys):
+        """For keys of dense templates, the size of each one's vector."""
+        sizes = np.zeros(MAX_TEMPLATES, np.int64)
+        for t in range(self.n_sparse, self.n_templates):
+            sizes[self.templates[t].group] = self.dims[self.templates[t].sources[0]]
+        return sizes[keys >> np.uint64(GROUP_SHIFT)]
+
 
 @cython.final
 cdef class Inputs:
@@ -223,11 +230,19 @@ cdef class Extractor:
             highest = max(highest, value)
         return self.table.omit_nulls and template.arity > 0 and highest < UNKNOWN_VALUE
 
+    cdef Py_ssize_t dim(self, Py_ssize_t t) noexcept nogil:
+        return self.inputs.sources[self.table.templates[t].sources[0]].dim
+
+    cdef int32_t source_row(self, Py_ssize_t t) noexcept nogil:
+        """Which of its source's vectors dense template t has now; -1 for none, or for a product."""
+        cdef const Template* template = &self.table.templates[t]
+        return <int32_t>self.values[template.vectors[0]] if template.vectors[1] < 0 else -1
+
     cdef const float* vector(self, Py_ssize_t t, float* product) noexcept nogil:
         """Dense template t's vector, or NULL if a word is missing. A product is written to `product`."""
         cdef const Template* template = &self.table.templates[t]
         cdef const float* factors[2]
-        cdef Py_ssize_t i, row, dim = self.inputs.sources[template.sources[0]].dim
+        cdef Py_ssize_t i, row, dim = self.dim(t)
         for i in range(2):
             if template.vectors[i] < 0:
                 return factors[0]

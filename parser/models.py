@@ -1,6 +1,7 @@
 """What every trained model can do: annotate treebanks and streams, and be saved and loaded."""
 
 import importlib
+import inspect
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
@@ -12,6 +13,7 @@ from rbmfeat.estimator import Estimator
 from rbmfeat.files import PathLike
 from rbmfeat.parser.features.compiler import Functions
 from rbmfeat.parser.inputs import InputReport
+from rbmfeat.parser.rawtext import Tokenisation
 from rbmfeat.parser.treebank import (
     DataFormat,
     FormatLike,
@@ -45,6 +47,7 @@ class Model(Estimator):
     format_: DataFormat  # of the training data, and so of input files unless another is named
     history_: list[dict[str, Any]]  # per epoch of training: epoch, loss, dev_score
     notes_: dict[str, Any]  # JSON values of the user's own, saved with the model
+    tokenisation_ = Tokenisation()  # of the training data
 
     def _annotator(self, report: InputReport, **options: Any) -> Annotator:
         raise NotImplementedError
@@ -73,6 +76,8 @@ class Model(Estimator):
     ) -> None:
         """Calls `deliver` with the prediction for each treebank, in order, working on `n_jobs` threads."""
         self._check_fitted()
+        for name in options.keys() - inspect.signature(self._annotator).parameters:
+            raise RbmfeatError(f"a {self.KIND} has no option {name}")
         report, own = InputReport(), threading.local()
 
         def annotate(treebank: Treebank) -> Treebank:
@@ -96,9 +101,30 @@ class Model(Estimator):
         with treebank_writer(target, encoding) as write:
             self.parse_stream(stream_treebank(source, format or self.format_, encoding), write, **options)
 
+    def parse_text(
+        self, text: str, language: str = "en", sentence_per_line: bool = False, **options: Any
+    ) -> Treebank:
+        """Splits raw text into sentences and words, and predicts. A blank line ends a paragraph."""
+        return self.predict(self.tokenisation_.from_string(text, language, sentence_per_line), **options)
+
+    def parse_text_file(
+        self,
+        source: PathLike,
+        target: PathLike,
+        encoding: str = "utf-8",
+        language: str = "en",
+        sentence_per_line: bool = False,
+        **options: Any,
+    ) -> None:
+        """Streams a file of raw text to a CoNLL-U file, which is always UTF-8."""
+        sentences = self.tokenisation_.stream(source, encoding, language, sentence_per_line)
+        with treebank_writer(target) as write:
+            self.parse_stream(sentences, write, **options)
+
     def save(self, path: PathLike) -> None:
         self._check_fitted()
         common = {"format": self.format_.to_stored(), "history": self.history_, "notes": self.notes_}
+        common["tokenisation"] = self.tokenisation_.to_stored()
         container.save(path, self.KIND, common | self._to_stored())
 
     @classmethod
@@ -110,11 +136,17 @@ class Model(Estimator):
         return model
 
 
+def model_class(kind: str) -> type[Model]:
+    module, _, name = _KINDS[kind].partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
 def load(path: PathLike, functions: Functions = ()) -> Model:
     """A saved model of any kind."""
     with container.opened(path, *_KINDS) as stored:
-        module, _, name = _KINDS[stored.kind].partition(":")
-        model = getattr(importlib.import_module(module), name)._from_stored(stored, functions)
+        model = model_class(stored.kind)._from_stored(stored, functions)
         model.format_ = DataFormat.from_stored(stored.child("format"))
         model.history_, model.notes_ = stored.value("history", list), stored.value("notes", dict)
+        if "tokenisation" in stored:
+            model.tokenisation_ = Tokenisation.from_stored(stored.child("tokenisation"))
         return model

@@ -1,6 +1,47 @@
 """Transition-based dependency parsing with declarative features and RBM word vectors."""
 
+from importlib import import_module
 from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
 
 # In a checkout's root this folder hides the installed package, which alone holds parser/ and ext/.
 __path__ = extend_path(__path__, __name__)
+
+if TYPE_CHECKING:
+    from rbmfeat.errors import RbmfeatError as RbmfeatError
+    from rbmfeat.errors import RbmfeatWarning as RbmfeatWarning
+    from rbmfeat.parser.evaluation import evaluate as evaluate
+    from rbmfeat.parser.features import FeatureModel as FeatureModel
+    from rbmfeat.parser.greedy import Parser as Parser
+    from rbmfeat.parser.models import load as load
+    from rbmfeat.parser.tagger import Tagger as Tagger
+    from rbmfeat.parser.treebank import Treebank as Treebank
+    from rbmfeat.parser.treebank import read_treebank as read_treebank
+    from rbmfeat.vectors import WordRBM as WordRBM
+    from rbmfeat.vectors import WordVectors as WordVectors
+
+# A public name's module is imported on first use, so that a command loads only what it needs.
+_MODULES = {
+    "FeatureModel": "parser.features",
+    "Parser": "parser.greedy",
+    "RbmfeatError": "errors",
+    "RbmfeatWarning": "errors",
+    "Tagger": "parser.tagger",
+    "Treebank": "parser.treebank",
+    "WordRBM": "vectors",
+    "WordVectors": "vectors",
+    "evaluate": "parser.evaluation",
+    "load": "parser.models",
+    "read_treebank": "parser.treebank",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'rbmfeat' has no attribute {name!r}")
+    return getattr(import_module(f"rbmfeat.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_MODULES]

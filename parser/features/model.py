@@ -61,6 +61,11 @@ class FeatureModel:
             for part in cast(Iterable[Any], given)
         )
 
+    @classmethod
+    def shipped(cls, *names: str) -> "FeatureModel":
+        """Shipped models joined, even where the working folder has files of the same names."""
+        return cls.of([_find(name, _SHIPPED) for name in names])
+
     def __add__(self, other: FeaturesLike) -> "FeatureModel":
         return _joined([self, FeatureModel.of(other)])
 

@@ -13,6 +13,12 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Encoding of the input text.")
+data_format = click.option(
+    "--format",
+    "data_format",
+    metavar="NAME_OR_FILE",
+    help="conllu, conllx, conll2009, malttab, or a data-format XML file.",
+)
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed."
 )

@@ -1,0 +1,37 @@
+from libc.stdint cimport int32_t
+
+from rbmfeat.ext.scoring cimport Scorer, Step
+from rbmfeat.ext.state cimport State
+from rbmfeat.ext.systems cimport Tree
+
+cdef enum:
+    WIDEST_BEAM = 64
+
+
+cdef struct Item:
+    double score
+    int32_t parent  # its place in the beam before
+    int32_t choice  # the class that led here, or -1 if the parent was finished
+    bint correct  # whether the oracle agrees with all its moves
+
+
+cdef class Beam:
+    cdef Scorer scorer
+    cdef Py_ssize_t width, size, n_next
+    cdef State* states[WIDEST_BEAM]
+    cdef State* spare[2 * WIDEST_BEAM]
+    cdef Py_ssize_t n_spare
+    cdef State* pool
+    cdef Item items[WIDEST_BEAM]
+    cdef Item next[WIDEST_BEAM + 1]
+    cdef Item best_correct
+    cdef float* mask
+    cdef float* scratch
+    cdef bint confidence
+    cdef bint local
+    cdef float margin
+
+    cdef void start(self, Py_ssize_t n) noexcept nogil
+    cdef int expand(self, Step* steps, Tree* gold, const Tree* given) except -1 nogil
+    cdef void offer(self, Item item) noexcept nogil
+    cdef void advance(self, const Step* steps) noexcept nogil

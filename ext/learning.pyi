@@ -1,0 +1,22 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.ext.scoring import Weights
+from rbmfeat.ext.systems import TreeReader
+from rbmfeat.ext.templates import Inputs
+
+class Learner:
+    def __init__(
+        self,
+        weights: Weights,
+        inputs: Inputs,
+        gold: TreeReader,
+        poll: Callable[[], object],
+        width: int,
+        dropout: float,
+        hidden_dropout: float,
+        seed: int,
+    ) -> None: ...
+    def learn(self, sentences: NDArray[np.int64], rate: float, exploration: float) -> float: ...

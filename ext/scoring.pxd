@@ -1,0 +1,82 @@
+from libc.stdint cimport int8_t, int32_t, uint64_t
+
+from rbmfeat.ext.keys cimport KeyIndex
+from rbmfeat.ext.state cimport State
+from rbmfeat.ext.systems cimport N_MOVES, System, Tree
+from rbmfeat.ext.templates cimport Extractor, Table
+
+
+cdef class Classes:
+    cdef readonly System system
+    cdef readonly Py_ssize_t count, width, n_labels
+    cdef const int32_t[::1] moves, labels
+    cdef const int32_t[:, ::1] number  # by move and label, or -1
+    cdef const float[:, ::1] masks  # by set of moves: 0 for their classes and -inf for the others
+    cdef Py_ssize_t first[N_MOVES + 1]  # each move's first class
+
+    cdef void mark_best(self, const State* s, const Tree* gold, int moves, float* mask) noexcept nogil
+
+
+cdef class Weights:
+    cdef Table table
+    cdef Classes classes
+    cdef KeyIndex sparse, blocks
+    cdef const int32_t[::1] block_rows, counting
+    cdef float* rows  # either these, while learning,
+    cdef const int8_t* byte_rows  # or these, each times its scale
+    cdef const float* scales
+    cdef float* dense
+    cdef float* bias
+    cdef float* output
+    cdef float* output_bias
+    cdef Py_ssize_t width, longest_vector
+    cdef bint has_hidden
+    cdef list arrays
+
+
+cdef struct Dense:
+    int32_t row, dim  # its block of weights
+    int32_t template
+    int32_t source_row  # or -1 for a product
+    const float* vector
+
+
+cdef struct Step:
+    # One state's features and activations; learning keeps them until it knows the gradient.
+    Py_ssize_t n_rows, n_dense, n_units
+    int32_t* rows
+    Dense* dense
+    float* products
+    int32_t* units  # the hidden units that are on
+    float* activations  # of those units
+    float* scores
+
+
+cdef class Memo:
+    cdef uint64_t[::1] tags
+    cdef float[:, ::1] sums
+
+
+cdef class Scorer:
+    cdef Weights weights
+    cdef Classes classes
+    cdef System system
+    cdef Extractor extractor
+    cdef Memo memo
+    cdef float* factors
+    cdef float* hidden
+    cdef int32_t* places
+    cdef uint64_t random
+    cdef float dropout, hidden_dropout
+    cdef list arrays
+    cdef object poll
+    cdef Py_ssize_t work
+
+    cdef Step* new_steps(self, Py_ssize_t count) except NULL
+    cdef State* new_states(self, Py_ssize_t count) except NULL
+    cdef int score(self, const State* s, Step* step) except -1 nogil
+    cdef void look_up(self, Step* step) noexcept nogil
+    cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
+    cdef void activate(self, Step* step) noexcept nogil
+    cdef Py_ssize_t best(self, const float* scores, const float* mask) noexcept nogil
+    cdef float softmax(self, const float* scores, const float* mask, float* out) noexcept nogil

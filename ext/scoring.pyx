@@ -1,0 +1,277 @@
+"""Scores a state's classes. Each sparse feature adds one row, and each vector a weighted sum of rows, to
+the class scores or, in a network, to a layer of rectified units beneath them.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, logf
+from libc.stdint cimport int8_t, int32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from rbmfeat.ext.keys cimport PREFETCH, Buckets, KeyIndex, find_key, prefetch_key
+from rbmfeat.ext.random cimport random_bits, scramble
+from rbmfeat.ext.rows cimport best_place, exponentials, sum_byte_rows, sum_rows
+from rbmfeat.ext.state cimport State, place_state, state_size
+from rbmfeat.ext.systems cimport LEFT, N_MOVES, Arc, System, Tree
+from rbmfeat.ext.templates cimport Extractor, Inputs, Table, allocate
+
+import numpy as np
+
+LANES = 16  # every row's width is a multiple of this
+
+cdef enum:
+    WORK_BETWEEN_POLLS = 1 << 26  # weights added: well under a tenth of a second
+
+
+@cython.final
+cdef class Classes:
+    """What a classifier chooses among: (move, label) pairs, sorted by move, with one at least for each move."""
+
+    def __cinit__(self, System system not None, moves, labels, Py_ssize_t n_labels):
+        all_moves = np.arange(N_MOVES)
+        if len(moves) != len(labels) or (np.diff(moves) < 0).any() or not ((0 <= labels) & (labels < n_labels)).all():
+            raise ValueError("bad classes")
+        if set(moves.tolist()) != set(np.flatnonzero(system.moves >> all_moves & 1).tolist()):
+            raise ValueError("the classes do not match the system's moves")
+        self.system, self.moves, self.labels, self.n_labels = system, moves, labels, n_labels
+        self.count, self.width = len(moves), len(moves) + (LANES - len(moves) % LANES) % LANES
+        self.first = np.searchsorted(moves, np.arange(N_MOVES + 1)).tolist()
+        number = np.full((N_MOVES, n_labels), -1, np.int32)
+        number[moves, labels] = np.arange(self.count)
+        masks = np.full((1 << N_MOVES, self.width), -np.inf, np.float32)
+        masks[:, : self.count][np.arange(1 << N_MOVES)[:, None] >> moves & 1 == 1] = 0
+        self.number, self.masks = number, masks
+
+    cdef void mark_best(self, const State* s, const Tree* gold, int moves, float* mask) noexcept nogil:
+        """The mask of the oracle's classes: a gold arc needs its label, and any label suits a wrong arc."""
+        cdef Py_ssize_t c, move, right
+        cdef Arc arc
+        memcpy(mask, &self.masks[moves, 0], self.width * sizeof(float))
+        for move in range(LEFT, N_MOVES):
+            if not moves >> move & 1:
+                continue
+            arc = self.system.arc(s, move)
+            if gold.heads[arc.dependent] == arc.head and 0 <= gold.labels[arc.dependent] < self.n_labels:
+                right = self.number[move, gold.labels[arc.dependent]]
+                for c in range(self.first[move], self.first[move + 1] if right >= 0 else 0):
+                    mask[c] = 0 if c == right else -INFINITY
+
+
+cdef void* pointer(list owner, array, dtype, shape) except? NULL:
+    if array.dtype != dtype or array.shape != shape or not array.flags.c_contiguous:
+        raise ValueError("the weights have the wrong type or shape")
+    owner.append(array)
+    return <void*><size_t>array.ctypes.data
+
+
+@cython.final
+cdef class Weights:
+    """The kernel's checked view of a `parser.weights.Parameters`. Learning changes the arrays in place."""
+
+    def __cinit__(self, Table table not None, Classes classes not None, parameters):
+        p = parameters
+        self.table, self.classes, self.arrays = table, classes, []
+        self.has_hidden = p.output is not None
+        self.width = len(p.bias)
+        if self.width % LANES or not self.width or not (self.has_hidden or self.width == classes.width):
+            raise ValueError("the rows have the wrong width")
+        if table.n_labels != classes.n_labels:
+            raise ValueError("the features were compiled for other labels")
+        self.sparse, self.blocks = KeyIndex(p.keys), KeyIndex(p.block_keys)
+        if p.scales is None:
+            self.rows = <float*>pointer(self.arrays, p.rows, np.float32, (len(p.keys), self.width))
+        else:
+            self.byte_rows = <int8_t*>pointer(self.arrays, p.rows, np.int8, (len(p.keys), self.width))
+            self.scales = <float*>pointer(self.arrays, p.scales, np.float32, (len(p.keys),))
+        sizes = table.block_sizes(p.block_keys)
+        self.block_rows = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+        self.dense = <float*>pointer(self.arrays, p.dense, np.float32, (sizes.sum(), self.width))
+        self.bias = <float*>pointer(self.arrays, p.bias, np.float32, (self.width,))
+        if self.has_hidden:
+            self.output = <float*>pointer(self.arrays, p.output, np.float32, (self.width, classes.width))
+            self.output_bias = <float*>pointer(self.arrays, p.output_bias, np.float32, (classes.width,))
+        self.longest_vector = max(table.dims, default=0)
+        self.counting = np.arange(self.longest_vector + 1, dtype=np.int32)
+
+    def row(self, Py_ssize_t number):
+        """A sparse feature's weights."""
+        rows = self.arrays[0]
+        return rows[number] * (np.float32(1) if self.scales == NULL else self.arrays[1][number])
+
+
+@cython.final
+cdef class Memo:
+    """One thread's store of vectors already multiplied by their weights, which then cost one row each."""
+
+    def __cinit__(self, Weights weights not None):
+        size = 1 << 13 if len(weights.blocks) else 1
+        self.tags, self.sums = np.zeros(size, np.uint64), np.empty((size, weights.width), np.float32)
+
+
+cdef inline bint dropped(uint64_t* random, uint64_t* bits, Py_ssize_t i, uint64_t threshold) noexcept nogil:
+    """True with probability threshold / 256. Call it with i = 0, 1, 2...: one draw serves eight calls."""
+    bits[0] = random_bits(random) if i % 8 == 0 else bits[0] >> 8
+    return bits[0] & 255 < threshold
+
+
+@cython.final
+cdef class Scorer:
+    """One thread's means to score the states of some sentences. It calls `poll` now and then."""
+
+    def __init__(self, Weights weights not None, Inputs inputs not None, poll, Memo memo=None):
+        cdef Py_ssize_t most = max(weights.width, weights.classes.width, weights.longest_vector)
+        most = max(most, weights.table.n_templates)
+        self.weights, self.classes, self.system = weights, weights.classes, weights.classes.system
+        self.extractor, self.memo, self.poll, self.arrays = Extractor(weights.table, inputs), memo, poll, []
+        self.factors = <float*>allocate(self.arrays, most * sizeof(float))
+        self.hidden = <float*>allocate(self.arrays, most * sizeof(float))
+        self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
+        if memo is not None:
+            if memo.sums.shape[1] != weights.width:
+                raise ValueError("the memo was made for other weights")
+            memo.tags[:] = 0  # rows of the sources mean other vectors now
+
+    cdef Step* new_steps(self, Py_ssize_t count) except NULL:
+        cdef Table table = self.weights.table
+        cdef Py_ssize_t i, n_dense = table.n_templates - table.n_sparse, width = self.weights.width
+        cdef Py_ssize_t n_numbers = n_dense * self.weights.longest_vector
+        cdef Step* steps = <Step*>allocate(self.arrays, count * sizeof(Step))
+        cdef int32_t* rows = <int32_t*>allocate(self.arrays, count * (table.n_sparse + 1) * sizeof(int32_t))
+        cdef Dense* dense = <Dense*>allocate(self.arrays, count * n_dense * sizeof(Dense))
+        cdef float* products = <float*>allocate(self.arrays, count * n_numbers * sizeof(float))
+        cdef int32_t* units = <int32_t*>allocate(self.arrays, count * width * sizeof(int32_t))
+        cdef float* activations = <float*>allocate(self.arrays, count * width * sizeof(float))
+        cdef float* scores = <float*>allocate(self.arrays, count * self.classes.width * sizeof(float))
+        for i in range(count):
+            steps[i] = Step(
+                0, 0, 0, rows + i * (table.n_sparse + 1), dense + i * n_dense, products + i * n_numbers,
+                units + i * width, activations + i * width, scores + i * self.classes.width,
+            )
+        return steps
+
+    cdef State* new_states(self, Py_ssize_t count) except NULL:
+        cdef Py_ssize_t i, longest = self.extractor.inputs.longest
+        cdef State* states = <State*>allocate(self.arrays, count * sizeof(State))
+        for i in range(count):
+            place_state(states + i, allocate(self.arrays, state_size(longest)), longest)
+        return states
+
+    cdef int score(self, const State* s, Step* step) except -1 nogil:
+        cdef Py_ssize_t i, width = self.weights.width
+        cdef float* sums = self.hidden if self.weights.has_hidden else step.scores
+        self.extractor.extract(s)
+        self.look_up(step)
+        memcpy(sums, self.weights.bias, width * sizeof(float))
+        for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
+            self.add_dense(&step.dense[i], sums)
+        if self.weights.scales != NULL:
+            for i in range(step.n_rows):
+                self.factors[i] = self.weights.scales[step.rows[i]]
+            sum_byte_rows(sums, self.weights.byte_rows, width, step.rows, self.factors, step.n_rows)
+        else:
+            for i in range(step.n_rows):
+                self.factors[i] = 1 / (1 - self.dropout)
+            sum_rows(sums, self.weights.rows, width, step.rows, self.factors, step.n_rows)
+        if self.weights.has_hidden:
+            self.activate(step)
+        self.work += (64 + self.weights.table.n_templates + step.n_dense * self.weights.longest_vector) * width
+        self.work += step.n_units * self.classes.width + s.n
+        if self.work > WORK_BETWEEN_POLLS:
+            self.work = 0
+            with gil:
+                self.poll()
+        return 0
+
+    cdef void look_up(self, Step* step) noexcept nogil:
+        """Finds the extracted keys' weights. Buckets, then rows, are all requested before any is used."""
+        cdef const uint64_t* keys = self.extractor.keys
+        cdef Buckets sparse = self.weights.sparse.buckets
+        cdef Py_ssize_t t, n = 0, n_sparse = self.weights.table.n_sparse
+        cdef uint64_t bits = 0, threshold = <uint64_t>(256 * self.dropout)
+        cdef int32_t* rows = step.rows
+        cdef int32_t block
+        cdef Dense* dense
+        for t in range(n_sparse):
+            prefetch_key(sparse, keys[t])
+        for t in range(n_sparse):
+            rows[n] = find_key(sparse, keys[t])
+            n += (rows[n] >= 0) & (threshold == 0 or not dropped(&self.random, &bits, t, threshold))
+        step.n_rows, step.n_dense = n, 0
+        cdef Py_ssize_t at, size = self.weights.width * (sizeof(float) if self.weights.scales == NULL else 1)
+        cdef const char* first = <char*>self.weights.byte_rows if self.weights.scales else <char*>self.weights.rows
+        for t in range(n):
+            for at in range(0, size, 64):
+                PREFETCH(first + rows[t] * size + at)
+        for t in range(n_sparse, self.weights.table.n_templates):
+            block = find_key(self.weights.blocks.buckets, keys[t])
+            if block < 0 or (threshold and dropped(&self.random, &bits, 0, threshold)):
+                continue
+            dense = &step.dense[step.n_dense]
+            dense.vector = self.extractor.vector(t, step.products + step.n_dense * self.weights.longest_vector)
+            dense.row, dense.template = self.weights.block_rows[block], t
+            dense.dim = self.weights.block_rows[block + 1] - dense.row
+            dense.source_row = self.extractor.source_row(t)
+            step.n_dense += dense.vector != NULL and dense.dim == self.extractor.dim(t)
+
+    cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil:
+        cdef Py_ssize_t i, place, width = self.weights.width
+        cdef const float* block = self.weights.dense + dense.row * width
+        cdef const int32_t* counting = &self.weights.counting[0]
+        cdef uint64_t tag = <uint64_t>(dense.row + 1) << 32 | <uint64_t>dense.source_row
+        if self.memo is None or dense.source_row < 0:
+            for i in range(dense.dim):
+                self.factors[i] = dense.vector[i] / (1 - self.dropout)
+            sum_rows(out, block, width, counting, self.factors, dense.dim)
+            return
+        place = scramble(tag) & (self.memo.tags.shape[0] - 1)
+        cdef float* known = &self.memo.sums[place, 0]
+        if self.memo.tags[place] != tag:
+            self.memo.tags[place] = tag
+            memset(known, 0, width * sizeof(float))
+            sum_rows(known, block, width, counting, dense.vector, dense.dim)
+        for i in range(width):
+            out[i] += known[i]
+
+    cdef void activate(self, Step* step) noexcept nogil:
+        """From the hidden layer's sums to the class scores. Most units are off, and cost nothing."""
+        cdef Py_ssize_t j, n = 0
+        cdef uint64_t bits = 0, threshold = <uint64_t>(256 * self.hidden_dropout)
+        cdef float scale = 1 / (1 - self.hidden_dropout)
+        cdef const float* sums = self.hidden
+        for j in range(self.weights.width):
+            step.units[n], step.activations[n] = j, sums[j] * scale
+            n += (sums[j] > 0) & (threshold == 0 or not dropped(&self.random, &bits, j, threshold))
+        step.n_units = n
+        memcpy(step.scores, self.weights.output_bias, self.classes.width * sizeof(float))
+        sum_rows(step.scores, self.weights.output, self.classes.width, step.units, step.activations, n)
+
+    cdef Py_ssize_t best(self, const float* scores, const float* mask) noexcept nogil:
+        """The best class that the mask allows. It allows one, and one is returned even if scores overflow."""
+        cdef Py_ssize_t place = best_place(scores, mask, self.classes.width, self.places)
+        if mask[place] != 0:
+            place = best_place(mask, mask, self.classes.width, self.places)
+        return place
+
+    cdef float softmax(self, const float* scores, const float* mask, float* out) noexcept nogil:
+        """The probabilities of the classes that the mask allows. Returns the log of their normaliser."""
+        cdef float highest = scores[self.best(scores, mask)]
+        cdef float total = exponentials(out, scores, mask, highest, self.classes.width), share = 1 / total
+        cdef Py_ssize_t c
+        for c in range(self.classes.width):
+            out[c] *= share
+        return highest + logf(total)
+
+
+def quantise(const float[:, ::1] rows not None, int8_t[:, ::1] out not None, float[::1] scales not None):
+    """Rounds each row to bytes times one scale."""
+    cdef Py_ssize_t i, j
+    cdef float largest, factor
+    if not rows.shape[0] == out.shape[0] == scales.shape[0] or rows.shape[1] != out.shape[1]:
+        raise ValueError("the shapes differ")
+    with nogil:
+        for i in range(rows.shape[0]):
+            largest = 1e-20
+            for j in range(rows.shape[1]):
+                largest = max(largest, rows[i, j], -rows[i, j])
+            scales[i], factor = largest / 127, 127 / largest
+            for j in range(rows.shape[1]):
+                out[i, j] = <int8_t>(<int>(rows[i, j] * factor + <float>128.5) - 128)

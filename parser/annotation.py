@@ -1,0 +1,89 @@
+"""Between the kernel's decisions and a treebank's columns: labels, given arcs and confidences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.container import Stored, require
+from rbmfeat.errors import RbmfeatError
+from rbmfeat.parser.classifier import Decisions
+from rbmfeat.parser.treebank import Column, Treebank, Trees, read_trees, with_trees
+from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, deprojectivise
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The classifier's labels, those for words that no move attached, and how lifted arcs are marked."""
+
+    labels: Sequence[str]
+    root_label: str
+    other_label: str
+    strategy: str
+
+    def trees(self, decisions: Decisions, starts: NDArray[np.int64], given: Trees | None = None) -> Trees:
+        heads, ids, _ = decisions
+        ids = np.where(ids < 0, len(self.labels) + (heads > 0), ids).astype(np.int32, copy=False)
+        trees = Trees(heads, Column(ids, [*self.labels, self.root_label, self.other_label]), starts)
+        lowered = deprojectivise(trees, self.strategy)
+        if given is None:
+            return lowered
+        moved = trees.any_word((given.heads >= 0) & (lowered.heads != heads))  # a given arc must stay
+        return replace(lowered, heads=np.where(trees.per_word(moved), heads, lowered.heads))
+
+    def to_stored(self) -> dict[str, Any]:
+        return {"root": self.root_label, "other": self.other_label, "strategy": self.strategy}
+
+    @classmethod
+    def from_stored(cls, stored: Stored, labels: Sequence[str]) -> "Labelling":
+        require(stored.value("strategy", str) in STRATEGIES, "an unknown pseudo-projective strategy")
+        return cls(labels, *(stored.value(name, str) for name in ("root", "other", "strategy")))
+
+
+def given_arcs(treebank: Treebank, single_root: bool) -> Trees:
+    """The arcs to keep, with -1 for a head left open. They are refused if no tree can hold them all.
+
+    They stand in HEAD and DEPREL, unless the format has MaltParser's PARTHEAD and PARTDEPREL. There a head
+    of 0 is open unless it has a label.
+    """
+    malt = treebank.format.find("PARTHEAD") is not None
+    head, label = ("PARTHEAD", "PARTDEPREL") if malt else ("HEAD", "DEPREL")
+    heads, written = treebank.numbers(head), treebank.column(head)
+    for word in np.flatnonzero((heads < 0) & ~_is_blank(written))[:1]:
+        raise treebank.fault(word, f"{head} must be a word's number, 0, or _ where the parser is to choose")
+    labels = treebank.column(label)
+    if malt:
+        heads[(heads == 0) & _is_blank(labels)] = -1
+    for word in np.flatnonzero(heads > np.repeat(treebank.lengths, treebank.lengths))[:1]:
+        raise treebank.fault(word, f"{head} {heads[word]} is out of range")
+    trees = Trees(heads, labels, treebank.starts)
+    read_trees(with_trees(treebank, replace(trees, heads=np.maximum(heads, 0))))  # refuses a cycle
+    roots = np.flatnonzero(heads == 0)
+    sentences = np.searchsorted(treebank.starts, roots, "right")
+    for word in roots[1:][np.diff(sentences) == 0][: int(single_root)]:
+        raise treebank.fault(word, f"a second word has {head} 0; write _ where the parser is to choose")
+    return trees
+
+
+def with_given_labels(trees: Trees, given: Trees) -> Trees:
+    kept = (given.heads >= 0) & ~_is_blank(given.labels)
+    ids = np.where(kept, given.labels.ids + len(trees.labels.strings), trees.labels.ids)
+    return replace(trees, labels=Column(ids, [*trees.labels.strings, *given.labels.strings]))
+
+
+def with_confidences(treebank: Treebank, confidences: NDArray[np.float32]) -> Treebank:
+    if treebank.format.find("MISC") is None:
+        raise RbmfeatError(f"confidences go in MISC, a column that {treebank.format.name} lacks")
+    ids, strings = treebank.column("MISC")
+    others = [
+        "".join(f"{item}|" for item in value.split("|") if item != "_" and not item.startswith("Confidence="))
+        for value in strings
+    ]
+    pairs = zip(ids.tolist(), np.nan_to_num(confidences).tolist(), strict=True)
+    return treebank.with_columns({"MISC": [f"{others[i]}Confidence={p:.3f}" for i, p in pairs]})
+
+
+def _is_blank(values: Column) -> NDArray[np.bool_]:
+    return np.array([string in ("_", "") for string in values.strings], bool)[values.ids]

@@ -1,0 +1,90 @@
+"""Why a classifier chose what it chose."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.ext.derivations import Stepper
+from rbmfeat.ext.scoring import Scorer
+from rbmfeat.ext.systems import FIRST_ARC_MOVE, MOVES, TreeReader
+from rbmfeat.ext.templates import GROUP_SHIFT, Extractor, Inputs
+from rbmfeat.parser.classifier import Classifier
+from rbmfeat.parser.treebank import Treebank
+from rbmfeat.workers import poll
+
+_SHOWN = 3  # words of the stack and of the buffer
+
+
+class Reason(NamedTuple):
+    template: str
+    value: str
+    weight: float  # how far it put the chosen move ahead of the runner-up
+
+
+class Transition(NamedTuple):
+    """`margin` is the sum of the reasons' weights and the biases. A forced move has no runner-up."""
+
+    stack: list[str]  # its top, the top word last
+    buffer: list[str]
+    move: str
+    runner_up: str | None
+    margin: float
+    reasons: list[Reason]  # the strongest first
+
+
+def explain(classifier: Classifier, sentence: Treebank, inputs: Inputs) -> list[Transition]:
+    features, (moves, labels) = classifier.features, classifier.classes
+    forms = ["ROOT", *sentence.column("FORM").values()]
+    no_arcs = np.zeros(sentence.n_words, np.int32)
+    state = Stepper(classifier.system.kernel(), TreeReader(no_arcs, no_arcs, sentence.starts))
+    scorer, extractor = Scorer(classifier.weights, inputs, poll), Extractor(features.table, inputs)
+    transitions = []
+
+    def name(choice: int) -> str:
+        label = f" {classifier.labels[labels[choice]]}" if moves[choice] >= FIRST_ARC_MOVE else ""
+        return MOVES[moves[choice]] + label
+
+    while legal := state.legal():
+        scores, shares = state.score(scorer)
+        allowed = np.flatnonzero(np.isin(moves, legal))
+        best, *others = allowed[np.argsort(-scores[allowed], kind="stable")[:2]]
+        reasons, margin = [], 0.0
+        for second in others:
+            margin = float(scores[best] - scores[second])
+            direction = _direction(classifier, shares, best, second)
+            values = dict(zip(features.slots, state.extract(extractor)[0], strict=True))
+            for row, share in shares.items():
+                slots = [slot for slot in features.rows[row] if slot.atom.kind != "vector"]
+                value = ":".join(features.symbol(slot, values[slot]) for slot in slots)
+                template = features.model.templates[features.groups[row]]
+                reasons.append(Reason(str(template), value, float(share @ direction)))
+        stack, buffer = ([forms[i] for i in ids] for ids in (state.stack(_SHOWN)[::-1], state.buffer(_SHOWN)))
+        reasons.sort(key=lambda reason: -reason.weight)
+        runner_up = name(others[0]) if others else None
+        transitions.append(Transition(stack, buffer, name(best), runner_up, margin, reasons))
+        state.apply(moves[best], labels[best])
+    return transitions
+
+
+def _direction(
+    classifier: Classifier, shares: dict[int, NDArray[np.float32]], best: int, second: int
+) -> NDArray[np.float32]:
+    """What a first-layer sum adds to the margin. A network is linear once it is known which units are on."""
+    p = classifier.parameters
+    if p.output is None:
+        places = np.arange(len(p.bias))
+        return (places == best).astype(np.float32) - (places == second)
+    return (p.output[:, best] - p.output[:, second]) * (p.bias + sum(shares.values()) > 0)
+
+
+def template_weights(classifier: Classifier) -> dict[str, float]:
+    """Each template's share of the first layer's weight (the lengths of its rows), the largest first."""
+    p, features = classifier.parameters, classifier.features
+    assert p.scales is not None
+    lengths = p.scales * np.sqrt(np.einsum("ij,ij->i", p.rows, p.rows, dtype=np.float32))
+    keys = np.concatenate([p.keys, np.repeat(p.block_keys, features.table.block_sizes(p.block_keys))])
+    weights = np.concatenate([lengths, np.linalg.norm(p.dense, axis=1)])
+    totals = np.bincount((keys >> np.uint64(GROUP_SHIFT)).astype(np.intp), weights, len(features.model))
+    shares = zip(map(str, features.model), (totals / (totals.sum() or 1)).tolist(), strict=False)
+    return dict(sorted(shares, key=lambda entry: -entry[1]))

@@ -1,0 +1,41 @@
+"""rbmfeat info"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from rbmfeat import container
+from rbmfeat.cli import _options
+from rbmfeat.parser.features import FeatureModel, shipped_models
+from rbmfeat.parser.models import load
+
+
+@click.command()
+@click.argument("model", required=False)
+@_options.as_json
+def command(model: str | None, as_json: bool) -> None:
+    """Describe a trained MODEL, or print a feature model with its includes spelt out.
+
+    Without MODEL, list the shipped feature models.
+    """
+    if model is None:
+        click.echo(json.dumps(list(shipped_models())) if as_json else "\n".join(shipped_models()))
+    elif container.is_container(model) or model.lower().endswith(".mco"):
+        summary = load(model).describe()
+        click.echo(json.dumps(summary, ensure_ascii=False) if as_json else "\n".join(_lines(summary, "")))
+    else:
+        features = FeatureModel.of(model)
+        summary = {**features.settings, "templates": list(map(str, features))}
+        click.echo(json.dumps(summary, ensure_ascii=False) if as_json else str(features).rstrip())
+
+
+def _lines(summary: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for name, value in summary.items():
+        if isinstance(value, Mapping):
+            yield from [f"{indent}{name}:", *_lines(value, indent + "  ")]
+        elif name == "templates" and isinstance(value, list):
+            yield from [f"{indent}{name}:", *(f"{indent}  {template}" for template in value)]
+        elif value is not None:
+            yield f"{indent}{name}: {' '.join(map(str, value)) if isinstance(value, list) else value}"
