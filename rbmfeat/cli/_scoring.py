@@ -18,4 +18,3 @@ official = click.option(
 train = click.option(
     "--train", type=_options.INPUT, help="The training treebank, to tell seen words from unseen ones."
 )
-format = click.option("--format", help="conllu, conllx, conll2009, malttab or a data-format XML file.")

@@ -21,13 +21,13 @@ from rbmfeat.parser.treebank import read_treebank
 @click.option("--samples", default=SAMPLES, show_default=True, help="Bootstrap samples.")
 @_options.seed
 @_options.as_json
-@_scoring.format
+@_options.data_format
 @_options.encoding
 def command(
-    gold: str, a: str, b: str, as_json: bool, format: str | None, encoding: str, **rules: Any
+    gold: str, a: str, b: str, as_json: bool, data_format: str | None, encoding: str, **rules: Any
 ) -> None:
     """Test whether two parses, A and B, differ: a paired bootstrap over the sentences of GOLD."""
-    expected, first, second = (read_treebank(path, format, encoding) for path in (gold, a, b))
+    expected, first, second = (read_treebank(path, data_format, encoding) for path in (gold, a, b))
     comparison = compare(expected, first, second, **rules)
     if not as_json:
         click.echo(comparison_table(comparison).text(), nl=False)

@@ -27,15 +27,21 @@ def command() -> None:
 @click.option("--gold", type=_options.INPUT, help="Draw this file's tree too, and mark the differences.")
 @_options.output("The .svg file to write.  [default: standard output]", default="-")
 @_scoring.official
-@_scoring.format
+@_options.data_format
 @_options.encoding
 def tree(
-    treebank: str, sentence: int, gold: str | None, output: str, official: bool, format: str, encoding: str
+    treebank: str,
+    sentence: int,
+    gold: str | None,
+    output: str,
+    official: bool,
+    data_format: str,
+    encoding: str,
 ) -> None:
     """Draw one sentence of TREEBANK as SVG."""
 
     def chosen(path: str) -> Sentence:
-        sentences = read_treebank(path, format, encoding)
+        sentences = read_treebank(path, data_format, encoding)
         if sentence > len(sentences):
             raise RbmfeatError(f"has no sentence {sentence:,}, only {len(sentences):,}", sentences.name)
         return sentences[sentence - 1]

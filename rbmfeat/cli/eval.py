@@ -23,7 +23,7 @@ from rbmfeat.parser.treebank import read_treebank
 )
 @_scoring.train
 @_options.as_json
-@_scoring.format
+@_options.data_format
 @_options.encoding
 def command(
     gold: str,
@@ -33,13 +33,13 @@ def command(
     by: tuple[str, ...],
     train: str | None,
     as_json: bool,
-    format: str | None,
+    data_format: str | None,
     encoding: str,
 ) -> None:
     """Score PARSED against GOLD, in percent: all words and full labels by default."""
-    expected, found = (read_treebank(path, format, encoding) for path in (gold, parsed))
+    expected, found = (read_treebank(path, data_format, encoding) for path in (gold, parsed))
     marks = mark(expected, found, punctuation, official)
-    seen = read_treebank(train, format, encoding) if train else None
+    seen = read_treebank(train, data_format, encoding) if train else None
     groups = {kind: breakdown(marks, kind, seen) for kind in (by + ("seen",) if train else by)}
     if as_json:
         lists = {f"by_{kind.replace('-', '_')}": [g._asdict() for g in groups[kind]] for kind in groups}

@@ -23,14 +23,14 @@ from rbmfeat.vectors import WordVectors
 @click.option("--sentences", default=50, show_default=True, help="How many of the worst sentences to draw.")
 @_scoring.punctuation
 @_scoring.official
-@_scoring.format
+@_options.data_format
 @_options.encoding
 def command(
-    output: str, model: str | None, vectors: str | None, format: str | None, encoding: str, **given: Any
+    output: str, model: str | None, vectors: str | None, data_format: str | None, encoding: str, **given: Any
 ) -> None:
     """Write the errors of PARSED against GOLD as one self-contained HTML page."""
     for name in filter(given.get, ("gold", "parsed", "baseline", "train")):
-        given[name] = read_treebank(given[name], format, encoding)
+        given[name] = read_treebank(given[name], data_format, encoding)
     histories = {model: load(model).history_} if model else None
     table = WordVectors.load(vectors, encoding) if vectors else None
     write_text(output, html_report(histories=histories, vectors=table, **given))

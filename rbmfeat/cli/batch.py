@@ -1,0 +1,33 @@
+"""rbmfeat batch"""
+
+from typing import Any
+
+import click
+
+from rbmfeat.batch import parse_folder
+from rbmfeat.cli import _jobs, _options
+from rbmfeat.jobs import dask_cluster
+
+
+@click.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+@click.argument("folder", type=click.Path(exists=True, file_okay=False))
+@click.option("-o", "--output", type=click.Path(file_okay=False), required=True, help="The folder to write.")
+@click.option("--pattern", default="*", show_default=True, help="Which file names to parse.")
+@click.option("--resume", is_flag=True, help="Skip the files that have an output already.")
+@click.option("--beam", type=int, help="Beam width.  [default: the model's]")
+@click.option("--retag", is_flag=True, default=None, help="Replace the input's tags with the model's.")
+@click.option("--confidence", is_flag=True, default=None, help="Write each arc's confidence in MISC.")
+@_jobs.jobs
+@_jobs.dask
+@_options.data_format
+@_options.encoding
+def command(
+    model: str, folder: str, output: str, jobs: int, dask: str | None, data_format: str | None, **options: Any
+) -> None:
+    """Parse every file in FOLDER and its subfolders, to files of the same names."""
+    given = {name: value for name, value in options.items() if value is not None}
+    with dask_cluster(dask):
+        parse_folder(
+            model, folder, output, format=data_format, n_jobs=jobs, verbose=_options.verbose(), **given
+        )

@@ -1,0 +1,53 @@
+"""rbmfeat experiment"""
+
+import os
+
+import click
+
+from rbmfeat.cli import _jobs, _options
+from rbmfeat.errors import RbmfeatError, quoted, warn
+from rbmfeat.experiments import read_spec, run_experiment, shipped_specs
+from rbmfeat.jobs import dask_cluster
+from rbmfeat.tables import printable
+
+_FOLDER = click.Path(file_okay=False)
+
+
+@click.command(epilog=f"Shipped specs: {', '.join(shipped_specs())}.")
+@click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
+@click.option(
+    "-o", "--output", type=_FOLDER, default="results", show_default=True, help="For results and cache."
+)
+@click.option("--data", type=_FOLDER, help="Where the spec's paths start.  [default: the spec file's folder]")
+@click.option("--vectors", metavar="NAME=FILE", multiple=True, help="A file for vectors that the spec names.")
+@_jobs.jobs
+@_jobs.dask
+def command(
+    specs: tuple[str, ...],
+    output: str,
+    data: str | None,
+    vectors: tuple[str, ...],
+    jobs: int,
+    dask: str | None,
+) -> None:
+    """Train and score a grid of settings, and write its tables and plot.
+
+    SPEC is a TOML file or a shipped spec. If a run is stopped, the same command resumes it.
+    """
+    files = {}
+    for pair in vectors:
+        name, _, path = pair.partition("=")
+        files[name] = os.path.expanduser(path)
+        if not os.path.isfile(files[name]):
+            raise RbmfeatError(
+                f"--vectors needs a name and a file that exists, as in rbm=my.vec, not {quoted(pair)}"
+            )
+    read = [read_spec(spec, data, files) for spec in specs]
+    if len({spec.name for spec in read}) < len(read):
+        raise RbmfeatError("two specs have one name, so their results would overwrite each other")
+    for name in sorted(files.keys() - {name for spec in read for name in spec.vectors}):
+        warn(f"no row uses vectors named {quoted(name)}")
+    with dask_cluster(dask):
+        for spec in read:
+            results = run_experiment(spec, output, jobs, _options.verbose())
+            click.echo(f"{printable(spec.title)}\n\n{results.table().text()}")

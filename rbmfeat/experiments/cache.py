@@ -1,0 +1,53 @@
+"""Files made by jobs, each under a name that changes whenever anything it was made from does."""
+
+import hashlib
+import importlib.metadata
+import json
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rbmfeat.jobs import run_jobs
+
+_log = logging.getLogger(__name__)
+
+
+class Cache:
+    def __init__(self, folder: Path, n_jobs: int, verbose: bool) -> None:
+        self.folder, self.n_jobs, self.verbose = folder.resolve(), n_jobs, verbose
+        self._digests: dict[Path, str] = {}
+
+    def make(
+        self, kind: str, suffix: str, work: Callable[..., None], calls: Sequence[Mapping[str, Any]]
+    ) -> list[Path]:
+        """For each call, the file that `work(file, **call)` writes, as its last act and atomically."""
+        targets = [self.folder / f"{kind}-{self._key(call)}{suffix}" for call in calls]
+        jobs = {
+            target: partial(work, target, **call)
+            for target, call in zip(targets, calls, strict=True)
+            if not target.exists()
+        }
+        if targets:
+            _log.info(
+                f"{kind.capitalize()}: {len(jobs):,} to make, {len(set(targets)) - len(jobs):,} cached."
+            )
+        self.folder.mkdir(parents=True, exist_ok=True)
+        run_jobs(list(jobs.values()), self.n_jobs, kind.capitalize(), self.verbose)
+        return targets
+
+    def _key(self, call: Mapping[str, Any]) -> str:
+        text = json.dumps(
+            [importlib.metadata.version("rbmfeat"), call], sort_keys=True, default=self._content
+        )
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def _content(self, value: object) -> str:
+        """A file counts by its bytes, and anything else, such as a feature model, by its text."""
+        if not isinstance(value, Path):
+            return str(value)
+        if value not in self._digests:
+            with value.open("rb") as stream:
+                self._digests[value] = hashlib.file_digest(stream, "sha256").hexdigest()
+        return self._digests[value]

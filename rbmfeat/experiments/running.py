@@ -1,0 +1,152 @@
+"""An experiment's jobs, in three stages: vectors, predicted tags, and the runs themselves."""
+
+import json
+import time
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rbmfeat.errors import RbmfeatError
+from rbmfeat.experiments.cache import Cache
+from rbmfeat.experiments.results import Results, Run, summarise
+from rbmfeat.experiments.spec import Corpus, Settings, Spec, read_spec
+from rbmfeat.experiments.tasks import TASKS, Files, write_sentences
+from rbmfeat.files import PathLike, write_text
+from rbmfeat.parser.tagger import Tagger
+from rbmfeat.parser.treebank import Treebank
+from rbmfeat.vectors import WordRBM, WordVectors
+
+_NOT_PREDICTED = ("LEMMA", "FEATS")
+
+
+class _Sample(NamedTuple):
+    """Which training sentences to use. A seed's smaller samples lie within its larger ones."""
+
+    percent: float = 100.0
+    seed: int = 0
+
+    def of(self, treebank: Treebank) -> Treebank:
+        order = np.random.default_rng(self.seed).permutation(len(treebank))
+        return treebank[np.sort(order[: max(round(len(order) * self.percent / 100), 1)])]
+
+
+def run_experiment(
+    spec: Spec | PathLike, output: PathLike = "results", n_jobs: int = 1, verbose: bool = False
+) -> Results:
+    """Runs what the cache in `output` lacks, and writes the tables and the plot there.
+
+    Jobs go through joblib, so `joblib.parallel_config` chooses where they run.
+    """
+    spec = spec if isinstance(spec, Spec) else read_spec(spec)
+    cache = Cache(Path(output, "cache"), n_jobs, verbose)
+    for corpus in spec.corpora.values():
+        gold = corpus.test.read()
+        TASKS[spec.task].counts(gold, gold, **spec.rules)  # what cannot be scored is refused now
+
+    texts = {name: recipe for name, recipe in spec.vectors.items() if recipe.file is None}
+    calls: list[dict[str, Any]] = [{"text": r.text, "settings": r.settings} for r in texts.values()]
+    trained = cache.make("vectors", ".vec", partial(_train_vectors, n_jobs, verbose), calls)
+    files = {name: recipe.file for name, recipe in spec.vectors.items()} | dict(
+        zip(texts, trained, strict=True)
+    )
+
+    # Seed by seed, so that a mistake in any row shows early.
+    runs = [(row, seed) for seed in spec.seeds for row in spec.rows]
+    calls = [_call(spec, row, seed, files) for row, seed in runs]
+    untagged = [call for call, (row, _) in zip(calls, runs, strict=True) if row.get("tags") == "predicted"]
+    tagged = cache.make("tags", ".test.gz", _tag, [{k: c[k] for k in ("corpus", "sample")} for c in untagged])
+    for call, test in zip(untagged, tagged, strict=True):
+        call |= {"corpus": _tagged_corpus(call["corpus"], test), "sample": _Sample()}
+
+    records = cache.make("runs", ".json", _run, calls)
+    done = [
+        Run(seed, _predictions(path), _seconds(path)) for (_, seed), path in zip(runs, records, strict=True)
+    ]
+    results = summarise(spec, [done[row :: len(spec.rows)] for row in range(len(spec.rows))])
+    results.write(output)
+    return results
+
+
+def _call(spec: Spec, row: Settings, seed: int, vector_files: Mapping[str, Path | None]) -> dict[str, Any]:
+    settings = {
+        key: value for key, value in row.items() if key not in ("treebank", "size", "tags", "vectors")
+    }
+    if "features" in row:
+        settings["features"] = spec.features[row["features"]]
+    vectors, size = row.get("vectors", ""), float(row.get("size", 100))
+    return {
+        "task": spec.task,
+        "corpus": spec.corpora[row["treebank"]],
+        "sample": _Sample(size, seed) if size < 100 else _Sample(),
+        "vectors": vector_files.get(vectors),
+        "randomise": vectors in spec.vectors and spec.vectors[vectors].random,
+        "settings": settings | {"random_state": seed},
+    }
+
+
+def _train_vectors(
+    threads: int, verbose: bool, target: Path, text: tuple[Path, ...], settings: Mapping[str, Any]
+) -> None:
+    checkpoint = target.with_suffix(".checkpoint")
+    WordRBM(**settings, n_jobs=threads, verbose=verbose).fit(text, checkpoint=checkpoint).vectors_.save(
+        target
+    )
+    checkpoint.unlink(missing_ok=True)
+
+
+def _tagged_corpus(corpus: Corpus, test: Path) -> Corpus:
+    def files(part: str) -> Files:
+        return Files((test.with_name(test.name.replace("test", part)),), corpus.test.format)
+
+    return Corpus(files("train"), files("test"), corpus.dev and files("dev"))
+
+
+def _tag(target: Path, corpus: Corpus, sample: _Sample) -> None:
+    """Tags by a tagger of the same training sentences, jackknifed for those, and no other gold column."""
+
+    def read(files: Files) -> Treebank:
+        treebank = files.read()
+        filled = [column for column in _NOT_PREDICTED if not treebank.is_empty(column)]
+        return treebank.with_columns({column: ["_"] * treebank.n_words for column in filled})
+
+    train, tagged = sample.of(read(corpus.train)), _tagged_corpus(corpus, target)
+    write_sentences(Tagger().jackknife(train), tagged.train.paths[0])
+    tagger = Tagger().fit(train)
+    for given, made in (corpus.dev, tagged.dev), (corpus.test, tagged.test):
+        if given and made:
+            write_sentences(tagger.predict(read(given)), made.paths[0])
+
+
+def _run(
+    target: Path,
+    task: str,
+    corpus: Corpus,
+    sample: _Sample,
+    vectors: Path | None,
+    randomise: bool,
+    settings: Mapping[str, Any],
+) -> None:
+    table = None if vectors is None else WordVectors.load(vectors)
+    if table and randomise:
+        noise = np.random.default_rng(settings["random_state"]).standard_normal(table.matrix.shape)
+        table = WordVectors(table.words, noise, normalisation=table.normalisation)
+    train, dev = sample.of(corpus.train.read()), corpus.dev and corpus.dev.read()
+    start = time.thread_time()
+    model = TASKS[task].model(vectors=table, **settings).fit(train, dev=dev)
+    seconds = time.thread_time() - start
+    write_sentences(model.predict(corpus.test.read()), _predictions(target))
+    write_text(target, json.dumps({"seconds": seconds}))
+
+
+def _predictions(record: Path) -> Path:
+    return record.with_suffix(".conll.gz")
+
+
+def _seconds(record: Path) -> float:
+    try:
+        return float(json.loads(record.read_bytes())["seconds"])
+    except (ValueError, TypeError, KeyError):
+        raise RbmfeatError("is damaged; delete it, and the run is made again", record) from None

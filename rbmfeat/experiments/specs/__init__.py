@@ -1,0 +1,1 @@
+"""The shipped experiments, and the feature models that only they use."""
