@@ -6,7 +6,7 @@ Dependencies, and no annotator has checked them: scores on them say nothing abou
 
 from pathlib import Path
 
-from rbmfeat.errors import choose
+from rbmfeat.errors import RbmfeatError, choose
 
 NAMES = ("train.conllu", "dev.conllu", "text.txt")
 
@@ -14,3 +14,27 @@ NAMES = ("train.conllu", "dev.conllu", "text.txt")
 def path(name: str) -> Path:
     """Where "train.conllu", "dev.conllu" or "text.txt" (tokenised, a sentence a line) is installed."""
     return Path(__file__).with_name(choose("sample file", name, NAMES))
+
+
+def find(folder: Path | None = None) -> tuple[Path, Path, list[Path]]:
+    """The training trees, the held-out trees and the text files in a folder, or those of the sample."""
+    folder = folder or Path(__file__).parent
+    treebanks, texts = (
+        [
+            path
+            for path in sorted([*folder.glob(pattern), *folder.glob(f"{inner}/{pattern}")])
+            if path.is_file()
+        ]
+        for inner, pattern in (("treebanks", "*train*.conll*"), ("text", "*.txt*"))
+    )
+    if not treebanks:
+        raise RbmfeatError("holds no training treebank, such as en-train.conllu", folder)
+    train = max(treebanks, key=lambda path: path.stat().st_size)
+    candidates = [train.with_name(part.join(train.name.rsplit("train", 1))) for part in ("dev", "test")]
+    held_out = next((path for path in candidates if path.is_file()), None)
+    if held_out is None:
+        raise RbmfeatError(f"has no {' or '.join(path.name for path in candidates)} beside it", train)
+    texts = [path for path in texts if not path.name.upper().startswith(("LICEN", "README"))]
+    if not texts:
+        raise RbmfeatError("holds no text for the word vectors: *.txt, one tokenised sentence a line", folder)
+    return train, held_out, texts

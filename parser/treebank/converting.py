@@ -1,0 +1,91 @@
+"""From treebank to treebank: another format, lifted or lowered arcs, and whole files of these."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from rbmfeat.files import PathLike
+from rbmfeat.parser.treebank.formats import CONLLU, DataFormat, FormatLike, data_format
+from rbmfeat.parser.treebank.pseudoprojective import deprojectivise, is_marked, projectivise
+from rbmfeat.parser.treebank.reading import stream_treebank, treebank_from_string
+from rbmfeat.parser.treebank.table import Treebank, treebank_writer
+from rbmfeat.parser.treebank.trees import read_trees, with_trees
+
+# CoNLL-U and CoNLL-X have these in the same places, but mean different things by them.
+_EXACT_NAMES = ("DEPS", "MISC", "PHEAD", "PDEPREL")
+
+
+def convert(treebank: Treebank, format: FormatLike) -> Treebank:
+    """The same words in another format. Columns are matched by name, and are "_" where the source has none.
+
+    Only CoNLL-U keeps comments, multiword tokens and empty nodes. A format with one tag column gets the
+    fine tag, or the coarse one where that is missing.
+    """
+    source, target = treebank.format, data_format(format)
+    if source == target:
+        return treebank
+    origins = [_origins(source, target, column) for column in target.columns]
+    numbered, lines, position = source.columns[0] == "ID", [], 0
+    for line in str(treebank).split("\n"):
+        cells = line.split("\t")
+        is_word = bool(line) and (not numbered or cells[0].isdigit())
+        position = position + is_word if line else 0
+        if not line or (not is_word and target == CONLLU and line[0] == "#"):
+            lines.append(line)
+        elif is_word or target == CONLLU:
+            row = [next((cells[i] for i in places if cells[i] != "_"), "_") for places in origins]
+            if target.columns[0] == "ID" and is_word:
+                row[0] = str(position)
+            lines.append("\t".join(row))
+    return replace(treebank_from_string("\n".join(lines), target, treebank.name), lines=treebank.lines)
+
+
+def _origins(source: DataFormat, target: DataFormat, column: str) -> list[int]:
+    """The source's columns that may fill one of the target's, the best first."""
+    if column in _EXACT_NAMES:
+        return [source.columns.index(column)] if column in source.columns else []
+    names = [{target.head: "HEAD", target.label: "DEPREL"}.get(column, column)]
+    if target.find(column) == target.find("XPOS") and target.find("UPOS") is None:
+        names.append("UPOS")
+    return [place for place in map(source.find, names) if place is not None]
+
+
+def projectivised(treebank: Treebank, strategy: str = "head") -> Treebank:
+    """The treebank with its crossing arcs lifted, and marked in the labels as `strategy` says."""
+    trees = read_trees(treebank)
+    for number, label in enumerate(trees.labels.strings):
+        if is_marked(label) and strategy != "baseline":
+            word = int((trees.labels.ids == number).argmax())
+            raise treebank.fault(word, "the label holds | or ends in %; is the file projectivised already?")
+    return with_trees(treebank, projectivise(trees, strategy))
+
+
+def deprojectivised(treebank: Treebank, strategy: str = "head") -> Treebank:
+    """The treebank with the arcs that `strategy` marked lowered again, and without the marks."""
+    return with_trees(treebank, deprojectivise(read_trees(treebank), strategy))
+
+
+@contextmanager
+def converting_writer(
+    path: PathLike, format: FormatLike, encoding: str
+) -> Iterator[Callable[[Treebank], None]]:
+    """A `treebank_writer` that writes `format`, or each treebank's own if that is None."""
+    target = None if format is None else data_format(format)
+    with treebank_writer(path, encoding) as write:
+        yield lambda treebank: write(convert(treebank, target or treebank.format))
+
+
+def convert_file(
+    source: PathLike,
+    target: PathLike,
+    format: FormatLike = None,
+    encoding: str = "utf-8",
+    *,
+    output_format: FormatLike = None,
+    output_encoding: str | None = None,
+    change: Callable[[Treebank], Treebank] = lambda treebank: treebank,
+) -> None:
+    """Streams a file through `change`. The output's format and encoding default to the input's."""
+    with converting_writer(target, output_format, output_encoding or encoding) as write:
+        for treebank in stream_treebank(source, format, encoding):
+            write(change(treebank))

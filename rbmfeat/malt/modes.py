@@ -1,0 +1,205 @@
+"""MaltParser's modes (-m), each a few calls of the library."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rbmfeat import container
+from rbmfeat.errors import RbmfeatError, warn
+from rbmfeat.files import PathLike, check_writable
+from rbmfeat.malt.options import OPTIONS, Values, supported
+from rbmfeat.parser.greedy import Parser
+from rbmfeat.parser.systems import ALGORITHMS
+from rbmfeat.parser.treebank import FORMATS, Treebank, read_treebank, stream_treebank
+from rbmfeat.parser.treebank.converting import convert_file, converting_writer, deprojectivised, projectivised
+
+_log = logging.getLogger(__name__)
+
+_PROJ_KIND = "pseudo-projective"  # of the file that proj leaves for deproj
+_SYSTEM_OPTIONS = {
+    "-nr": "allow_root",
+    "-cr": "allow_root",
+    "-prh": "allow_root",
+    "-ne": "allow_reduce",
+    "-nt": "enforce_tree",
+    "-cs": "allow_shift",
+    "-2pr": "reduce_on_switch",
+}
+# A model remembers these. A later command line may override the first group, but not the second.
+_DEFAULTS_FOR_LATER = ("-ic", "-oc", "-up", "-nt")
+_FIXED_BY_TRAINING = (
+    "-a",
+    "-F",
+    "-l",
+    "-lo",
+    "-nv",
+    "-pp",
+    "-grl",
+    "-nr",
+    "-ne",
+    "-cr",
+    "-cs",
+    "-prh",
+    "-2pr",
+)
+
+
+def run(values: Mapping[str, str]) -> dict[str, Any] | None:
+    """Does what MaltParser would do with these options, which `read_arguments` gives. `info` has a result."""
+    mode = values.get("-m", "parse")
+    if mode not in _MODES:
+        raise RbmfeatError(f"{OPTIONS['-m']} {mode} is not supported; {', '.join(_MODES)} are")
+    return _MODES[mode](supported(values))
+
+
+def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
+    """A parser trained as `-m learn` trains it."""
+    features, strategy = values.get("-F", ""), values.get("-pp", "none")
+    parser = Parser(
+        _located(features, values) if features.lower() not in ("", *ALGORITHMS) else None,
+        values.get("-a", "nivreeager"),
+        _learner(values.get("-l"), values.get("-lo")),
+        pseudo_projective=None if strategy == "none" else strategy,
+        system_options={
+            name: values[flag] in ("true", "normal")
+            for flag, name in _SYSTEM_OPTIONS.items()
+            if flag in values
+        },
+        single_root=int((treebank.numbers("HEAD") == 0).sum()) == len(treebank),
+        root_label=values.get("-grl"),
+        verbose=_log.isEnabledFor(logging.INFO),
+        **({"null_values": values["-nv"]} if "-nv" in values else {}),  # type: ignore[arg-type]
+    ).fit(treebank)
+    parser.notes_ |= _notes(values)
+    return parser
+
+
+def _learner(name: str | None, options: str | None) -> Any:
+    """None, which is rbmfeat's default, for a command line with neither -l nor -lo."""
+    if name == "libsvm":
+        if options:
+            raise RbmfeatError(f"{OPTIONS['-lo']} is not supported with -l libsvm: leave it out")
+        warn("-l libsvm: rbmfeat has no kernel SVM; its network, which also combines features, stands in")
+        return "network"
+    if options:
+        from rbmfeat.malt.liblinear import classifier
+
+        return classifier(options)
+    return name and "svm"
+
+
+def _learn(values: Values) -> None:
+    check_writable(path := _model_path(values))
+    train(read_treebank(*_input(values)), values).save(path)
+
+
+def _parse(values: Values) -> None:
+    parser = Parser.load(path := _model_path(values))
+    saved = _remembered(parser.notes_)
+    for flag in _FIXED_BY_TRAINING:
+        if flag in values and values[flag] != saved.get(flag):
+            warn(f"{OPTIONS[flag]} has no effect: it was settled when {path} was trained")
+    system = parser.classifier_.system
+    if "-nt" in values and system.name in OPTIONS["-nt"].algorithms:
+        system = replace(system, options={**system.options, "enforce_tree": values["-nt"] == "true"})
+        parser.classifier_ = replace(parser.classifier_, system=system)
+    values = saved | values
+    source, format, encoding = _input(values)
+    treebanks = stream_treebank(source, format if "-if" in values else parser.format_, encoding)
+    with converting_writer(*_output(values)) as write:
+        parser.parse_stream(treebanks, write, partial=values.get("-up") == "true")
+
+
+def _info(values: Values) -> dict[str, Any]:
+    kind, saved = _configuration(values)
+    summary = Parser.load(_model_path(values)).describe() if kind == "parser" else {"kind": kind}
+    return summary | {"malt": {str(OPTIONS[flag]): value for flag, value in saved.items()}}
+
+
+def _convert(values: Values, change: Callable[[Treebank], Treebank] = lambda treebank: treebank) -> None:
+    (source, format, encoding), (target, to, charset) = _input(values), _output(values)
+    convert_file(source, target, format, encoding, output_format=to, output_encoding=charset, change=change)
+
+
+def _proj(values: Values) -> None:
+    if "-c" in values:
+        check_writable(_model_path(values))
+    _transform(values, projectivised)
+    if "-c" in values:
+        container.save(_model_path(values), _PROJ_KIND, {"notes": _notes(values, "-if")})
+
+
+def _deproj(values: Values) -> None:
+    saved = {} if "-pp" in values else _configuration(values)[1]
+    _transform(saved | values, deprojectivised)
+
+
+def _transform(values: Values, transform: Callable[[Treebank, str], Treebank]) -> None:
+    if (strategy := values.get("-pp", "none")) == "none":
+        warn(f"{OPTIONS['-pp']} is none, so the trees stay as they are")
+    _convert(values, lambda treebank: treebank if strategy == "none" else transform(treebank, strategy))
+
+
+_MODES: dict[str, Callable[[Values], dict[str, Any] | None]] = {
+    "learn": _learn,
+    "parse": _parse,
+    "info": _info,
+    "convert": _convert,
+    "proj": _proj,
+    "deproj": _deproj,
+}
+
+
+def _model_path(values: Values) -> Path:
+    if "-c" not in values:
+        raise RbmfeatError(f"{OPTIONS['-c']} is needed: it names the model")
+    return _folder(values) / f"{values['-c'].removesuffix('.mco')}.mco"
+
+
+def _folder(values: Mapping[str, str]) -> Path:
+    return Path() if values.get("-w", "user.dir") == "user.dir" else Path(values["-w"])
+
+
+def _located(name: str, values: Mapping[str, str]) -> PathLike:
+    """A feature or format file may also lie in the working directory."""
+    return (
+        _folder(values) / name
+        if not os.path.exists(name) and os.path.isfile(_folder(values) / name)
+        else name
+    )
+
+
+def _format(name: str, values: Values) -> PathLike:
+    path = _located(name, values)
+    in_jar = not os.path.isfile(path) and Path(name).stem in FORMATS  # as /appdata/dataformat/conllx.xml is
+    return Path(name).stem if in_jar else path
+
+
+def _input(values: Values) -> tuple[PathLike, PathLike, str]:
+    return values.get("-i", "-"), _format(values.get("-if", "conllx"), values), values.get("-ic", "utf-8")
+
+
+def _output(values: Values) -> tuple[PathLike, PathLike | None, str]:
+    format = _format(values["-of"], values) if "-of" in values else None
+    return values.get("-o", "-"), format, values.get("-oc", "utf-8")
+
+
+def _notes(values: Mapping[str, str], *more: str) -> dict[str, Any]:
+    flags = (*_FIXED_BY_TRAINING, *_DEFAULTS_FOR_LATER, *more)
+    return {"malt": {flag: values[flag] for flag in flags if flag in values}}
+
+
+def _remembered(notes: Mapping[str, Any]) -> Values:
+    """The options in a model's notes; none if another command made it."""
+    saved = notes["malt"] if isinstance(notes.get("malt"), dict) else {}
+    flags = (*_FIXED_BY_TRAINING, *_DEFAULTS_FOR_LATER, "-if")
+    return {flag: OPTIONS[flag].checked(str(saved[flag])) for flag in flags if flag in saved}
+
+
+def _configuration(values: Values) -> tuple[str, Values]:
+    """The kind of the file that -c names, and the options that it remembers."""
+    with container.opened(_model_path(values), "parser", _PROJ_KIND) as stored:
+        return stored.kind, _remembered(stored.value("notes", dict))
