@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from rbmfeat import Parser, sample
 from rbmfeat.errors import RbmfeatError, RbmfeatWarning
 from rbmfeat.pictures import save_figure, training_curves, vector_map
 from rbmfeat.vectors import WordVectors
@@ -44,6 +45,13 @@ def test_curves(tmp_path):
     assert "_a $x^$" in svg_texts(tmp_path / "curves.svg")
     with pytest.raises(RbmfeatError, match="svm: .* no record of epochs"):
         training_curves({"svm": []})
+
+
+def test_curves_command(run, tmp_path):
+    model = tmp_path / "model"
+    Parser("words-onehot", epochs=2).fit(sample.path("dev.conllu"), dev=sample.path("dev.conllu")).save(model)
+    run("draw", "curves", model, "-o", tmp_path / "curves.svg")
+    assert {"training loss", "development score (%)"} < svg_texts(tmp_path / "curves.svg")
 
 
 def test_letters_missing_from_a_png_are_reported(tmp_path):
