@@ -24,7 +24,7 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
     if not jobs:
         return results
     with progress(description, len(jobs), "jobs", verbose) as bar:
-        parallel = Parallel(n_jobs, batch_size=1, pre_dispatch="all", return_as="generator")
+        parallel = Parallel(n_jobs, batch_size=1, return_as="generator")
         for result, messages in parallel(delayed(_with_warnings)(job) for job in jobs):
             results.append(result)
             bar.update()

@@ -32,6 +32,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+_CURVES = {"loss": "training loss", "dev_loss": "development loss", "dev_score": "development score (%)"}
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "png": {}, "pdf": {"CreationDate": None}}
 
 
@@ -76,26 +77,21 @@ def save_figure(figure: "Figure", path: PathLike) -> None:
 
 
 def training_curves(histories: Mapping[str, History]) -> "Figure":
-    """The loss and the development score after each epoch, from the `history_` of named models."""
-    titles = {"loss": "training loss", "dev_score": "development score (%)"}
+    """The losses and the development score after each epoch, from the `history_` of named models."""
     for name, history in histories.items():
-        if not has_curves(history):
+        if not any(_points(history, key) for key in _CURVES):
             raise RbmfeatError("the model's learner kept no record of epochs", name)
-    shown = [key for key in titles if any(_points(history, key) for history in histories.values())]
+    shown = [key for key in _CURVES if any(_points(history, key) for history in histories.values())]
     with new_figure(4.5 * len(shown), 3.2) as figure:
         for axes, key in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
             lines = []
             for history in histories.values():
                 epochs, values = np.reshape(_points(history, key), (-1, 2)).T
                 lines += axes.plot(epochs, values, marker=".")
-            axes.set(xlabel="epoch", ylabel=titles[key])
+            axes.set(xlabel="epoch", ylabel=_CURVES[key])
             axes.locator_params(axis="x", integer=True)
         add_legend(axes, lines, list(histories))
     return figure
-
-
-def has_curves(history: History) -> bool:
-    return bool(_points(history, "loss") or _points(history, "dev_score"))
 
 
 def _points(history: History, key: str) -> list[tuple[float, float]]:
