@@ -2,8 +2,10 @@
 
 from udtools import Validator
 
+_VALIDATOR = Validator(lang="ud", level=2, output=None)
+
 
 def ud_faults(path):
     """The names of the level-1 and level-2 checks that a file fails."""
-    state = Validator(lang="ud", level=2, output=None, max_store=0).validate_files([str(path)])
+    state = _VALIDATOR.validate_files([str(path)])
     return sorted({incident.testid for incident in state.error_tracker if incident.is_error()})

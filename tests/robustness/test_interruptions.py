@@ -1,0 +1,98 @@
+"""Ctrl-C, a kill, a full disk and a closed pipe leave older output whole, and no traceback."""
+
+import shutil
+import signal
+import time
+
+import pytest
+
+from rbmfeat import sample
+
+TRAIN, DEV = sample.path("train.conllu"), sample.path("dev.conllu")
+
+# Each would run for minutes. Its log says when the kernels are about to start.
+LONG_JOBS = {
+    "network": (
+        ["train", TRAIN, "--learner", "network", "--hidden", 2048, "--epochs", 1000],
+        "projectivised",
+    ),
+    "beam": (["train", TRAIN, "--beam", 64, "--epochs", 1000, "--threads", 2], "projectivised"),
+    "liblinear": (["train", TRAIN, "--learner", "svm", "--set", "learner__tol=1e-300"], "projectivised"),
+    "vectors": (["vectors", "train", sample.path("text.txt"), "--epochs", 1000, "--dim", 500], "Read"),
+}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("arguments, started", LONG_JOBS.values(), ids=LONG_JOBS)
+def test_ctrl_c_stops_training(arguments, started, spawn, tmp_path):
+    (tmp_path / "out").write_text("older")
+    process = spawn(*arguments, "-o", "out")
+    assert any(started in line for line in process.stderr)
+    time.sleep(0.2)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(20) == 130 and "Traceback" not in process.stderr.read()
+    assert (tmp_path / "out").read_text() == "older" and not list(tmp_path.glob(".partial*"))
+
+
+@pytest.mark.parametrize(
+    "stop, threads", [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2), (signal.SIGKILL, 1)]
+)
+def test_a_stopped_parse_leaves_the_older_output(stop, threads, spawn, model, tmp_path):
+    (tmp_path / "out").write_text("older")
+    process = spawn("parse", model, "-o", "out", "--threads", threads)
+    process.stdin.write(TRAIN.read_text() * 5)
+    process.stdin.flush()
+    wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".partial*")))
+    process.send_signal(stop)
+    assert process.wait(20) != 0 and "Traceback" not in process.stderr.read()
+    assert (tmp_path / "out").read_text() == "older"
+    assert stop != signal.SIGINT or not list(tmp_path.glob(".partial*"))
+
+
+@pytest.mark.parametrize("command, output", [("parse", "out"), ("parse", "out.gz"), ("train", "out")])
+def test_a_full_disk_leaves_the_older_output(command, output, spawn, model, tmp_path):
+    (tmp_path / output).write_text("older")
+    process = spawn(command, *[model] * (command == "parse"), TRAIN, "-o", output, FSIZE=1000)
+    assert process.communicate()[1].endswith(f"Error: {output}: File too large\n") and process.returncode == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_closed_pipe_ends_quietly(threads, spawn, model, tmp_path):
+    (tmp_path / "in").write_text(TRAIN.read_text() * 40)
+    process = spawn("parse", model, "in", "--threads", threads)
+    assert process.stdout.readline().startswith("#")
+    process.stdout.close()
+    assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+def test_a_sentence_from_a_pipe_is_answered_at_once(spawn, model):
+    process = spawn("parse", model)
+    for form in ("Go", "Stop"):
+        process.stdin.write(f"1\t{form}\t_\tVERB\tVB\t_\t_\t_\t_\t_\n\n")
+        process.stdin.flush()
+        assert (
+            process.stdout.readline() + process.stdout.readline()
+            == f"1\t{form}\t_\tVERB\tVB\t_\t0\troot\t_\t_\n\n"
+        )
+
+
+def test_input_and_output_may_be_one_file(run, model, tmp_path):
+    (path := tmp_path / "both").write_text(TRAIN.read_text() * 40)
+    expected = run("parse", model, path).stdout
+    run("parse", model, path, "-o", path, "--threads", 2)
+    assert path.read_text() == expected
+    path.write_text(expected + "a broken last line\n")
+    run("parse", model, path, "-o", path, status=1)
+    assert path.read_text() == expected + "a broken last line\n"
+
+
+def test_a_model_does_not_replace_its_own_training_data(run, tmp_path):
+    path = shutil.copy(DEV, tmp_path)
+    assert "also an input" in run("train", path, "-o", path, status=1).stderr
