@@ -6,7 +6,7 @@ the same for whole derivations, normalised over the beam, with early updates (An
 
 cimport cython
 from libc.math cimport exp, log, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.decoding cimport WIDEST_BEAM, Beam, Item
@@ -46,12 +46,16 @@ cdef class Learner:
 
     def __init__(
         self, Weights weights not None, Inputs inputs not None, TreeReader gold not None, poll, Py_ssize_t width,
-        float dropout, float hidden_dropout, uint64_t seed,
+        float dropout, const uint8_t[::1] chances not None, float hidden_dropout, uint64_t seed,
     ):
         if weights.scales != NULL or not np.array_equal(gold.starts, inputs.starts):
             raise ValueError("learning needs unrounded weights, and the trees of its sentences")
         self.scorer, self.weights, self.gold = Scorer(weights, inputs, poll), weights, gold
         self.scorer.dropout, self.scorer.hidden_dropout, self.scorer.random = dropout, hidden_dropout, seed
+        if len(chances) != len(weights.sparse):
+            raise ValueError("each sparse feature needs a chance of being dropped")
+        self.scorer.arrays.append(chances)
+        self.scorer.chances = &chances[0]
         self.beam = Beam(self.scorer, width)
         cdef Py_ssize_t horizon = 1 if width == 1 else HORIZON, size = weights.classes.width * sizeof(float)
         self.steps = self.scorer.new_steps(horizon * width)

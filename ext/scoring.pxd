@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 from rbmfeat.ext.keys cimport KeyIndex
 from rbmfeat.ext.state cimport State
@@ -68,6 +68,7 @@ cdef class Scorer:
     cdef int32_t* places
     cdef uint64_t random
     cdef float dropout, hidden_dropout
+    cdef const uint8_t* chances  # in 256ths, that each sparse feature is dropped; NULL in parsing
     cdef list arrays
     cdef object poll
     cdef Py_ssize_t work

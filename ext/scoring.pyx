@@ -185,7 +185,7 @@ cdef class Scorer:
         """Finds the extracted keys' weights. Buckets, then rows, are all requested before any is used."""
         cdef const uint64_t* keys = self.extractor.keys
         cdef Buckets sparse = self.weights.sparse.buckets
-        cdef Py_ssize_t t, n = 0, n_sparse = self.weights.table.n_sparse
+        cdef Py_ssize_t t, found, n = 0, n_sparse = self.weights.table.n_sparse
         cdef uint64_t bits = 0, threshold = <uint64_t>(256 * self.dropout)
         cdef int32_t* rows = step.rows
         cdef int32_t block
@@ -194,7 +194,12 @@ cdef class Scorer:
             prefetch_key(sparse, keys[t])
         for t in range(n_sparse):
             rows[n] = find_key(sparse, keys[t])
-            n += (rows[n] >= 0) & (threshold == 0 or not dropped(&self.random, &bits, t, threshold))
+            n += rows[n] >= 0
+        if self.chances != NULL:
+            found, n = n, 0
+            for t in range(found):
+                rows[n] = rows[t]
+                n += not dropped(&self.random, &bits, t, self.chances[rows[t]])
         step.n_rows, step.n_dense = n, 0
         cdef Py_ssize_t at, size = self.weights.width * (sizeof(float) if self.weights.scales == NULL else 1)
         cdef const char* first = <char*>self.weights.byte_rows if self.weights.scales else <char*>self.weights.rows

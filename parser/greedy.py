@@ -124,13 +124,19 @@ class Parser(TransitionModel):
             trees = with_one_root(trees, treebank.name)
         trees, strategy = buildable(trees, system, strategy, treebank.name)
         check_labels(trees.labels, treebank)
-        labelling = Labelling(trees.labels.strings, self.root_label or root_label, other_label, strategy)
+        labelling = Labelling(trees.labels.strings, str(self.root_label or root_label), other_label, strategy)
         tagger = None
         if self.tagger:
             tagger, treebank = self._train_tagger(treebank, held_out, vectors)
             held_out = held_out and tagger.predict(held_out)
         compiled = CompiledFeatures.fit(
-            features, treebank, trees.labels.strings, system.bases, vectors, self.functions, self.null_values
+            features,
+            treebank,
+            trees.labels.strings,
+            system.bases,
+            vectors,
+            self.functions,
+            str(self.null_values),
         )
         if vectors and not (compiled.encoder.vectors or (tagger and tagger.vectors_)):
             warn("no template reads the word vectors; add one such as s0.vector, or use -F bl+fw2")
@@ -143,7 +149,10 @@ class Parser(TransitionModel):
         return self
 
     def _plan(self, vectors: WordVectors | None) -> tuple[FeatureModel, TransitionSystem, Settings]:
-        algorithm = self.algorithm and choose("algorithm", self.algorithm, ALGORITHMS)
+        for name in ("single_root", "skip_invalid"):
+            if getattr(self, name) not in (True, False):
+                raise RbmfeatError(f"{name} must be true or false, not {getattr(self, name)!r}")
+        algorithm = None if self.algorithm is None else choose("algorithm", str(self.algorithm), ALGORITHMS)
         if self.features is None:
             network = str(self.learner).lower() == "network"
             features = parser_features(algorithm or DEFAULT_ALGORITHM, network, vectors)

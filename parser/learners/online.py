@@ -29,7 +29,7 @@ _PATIENCE = 4  # epochs without a better dev score
 
 def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifier, History]:
     random = np.random.default_rng(settings.random_state)
-    classifier = task.untrained(settings.hidden, settings.min_count)
+    classifier, task.counts = task.untrained(settings.hidden, settings.min_count)
     if (p := classifier.parameters).output is not None:
         p.output[:, : task.classes.shape[1]] = random.normal(
             0, X("INIT", 0.1), (len(p.bias), task.classes.shape[1])
@@ -67,6 +67,9 @@ class _Run:
                 workers.poll,
                 settings.beam,
                 settings.dropout,
+                (255 * (1 - (1 - settings.dropout) * task.counts / (task.counts + X("ALPHA", 0)))).astype(
+                    np.uint8
+                ),
                 X("HDROP", 0.1) if settings.beam == 1 else X("BHDROP", 0.1),
                 int(random.integers(2**63)),
             )

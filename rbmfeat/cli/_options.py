@@ -1,11 +1,13 @@
 """Arguments and options that several commands share."""
 
 import logging
+import os
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from rbmfeat.errors import RbmfeatError
 from rbmfeat.files import check_writable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -34,6 +36,13 @@ def output(what: str, default: str | None = None) -> Decorator:
 
     given: dict[str, Any] = {"required": True} if default is None else {"default": default}
     return click.option("-o", "--output", metavar="FILE", callback=checked, help=what, **given)
+
+
+def check_apart(output: str, *inputs: str | None) -> None:
+    """Refuses an output that would replace an input of another kind."""
+    for path in filter(None, inputs):
+        if os.path.isfile(path) and os.path.isfile(output) and os.path.samefile(path, output):
+            raise RbmfeatError("is also an input; choose another output", output)
 
 
 def threads(default: int) -> Decorator:

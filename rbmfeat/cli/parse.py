@@ -1,12 +1,10 @@
 """rbmfeat parse"""
 
-import os
 from typing import Any
 
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.errors import RbmfeatError
 from rbmfeat.parser.models import load
 
 
@@ -37,8 +35,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Parse IN (standard input by default) with MODEL. Only HEAD, DEPREL and missing tags change."""
-    if os.path.isfile(output) and os.path.samefile(model, output):
-        raise RbmfeatError("is also the model; choose another output", output)
+    _options.check_apart(output, model)
     loaded = load(model).set_params(n_jobs=threads)
     options = {name: value for name, value in flags.items() if value is not None}
     if text or sentence_per_line:

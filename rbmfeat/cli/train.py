@@ -1,7 +1,6 @@
 """rbmfeat train"""
 
 import json
-import os
 from typing import Any
 
 import click
@@ -59,9 +58,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Train a parser on the treebank TRAIN."""
-    for path in filter(None, [train, dev, flags["vectors"], flags["features"]]):
-        if os.path.isfile(path) and os.path.isfile(output) and os.path.samefile(path, output):
-            raise RbmfeatError("is also an input of training; choose another output", output)
+    _options.check_apart(output, train, dev, flags["vectors"], flags["features"])
     estimator = _estimator(model)
     given = {name: value for name, value in flags.items() if value is not None}
     for name in given.keys() - estimator.get_params():

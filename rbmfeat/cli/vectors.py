@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.errors import RbmfeatError
 from rbmfeat.vectors import WordRBM, WordVectors
 
 _DEFAULTS = WordRBM().get_params()
@@ -53,8 +52,7 @@ def train(
 
     If a run is interrupted, the same command resumes it from its checkpoint.
     """
-    if os.path.isfile(output) and any(path != "-" and os.path.samefile(path, output) for path in text):
-        raise RbmfeatError("is also the training text; choose another output", output)
+    _options.check_apart(output, *text)
     if checkpoint is None and output != "-" and (os.path.isfile(output) or not os.path.exists(output)):
         checkpoint = f"{output}.checkpoint"
     rbm = WordRBM(n_jobs=threads, random_state=seed, verbose=_options.verbose(), **settings)

@@ -81,7 +81,9 @@ def test_the_dynamic_oracle_accepts_just_the_moves_that_lead_to_the_best_tree(na
 
     moves = ()
     while legal := after(moves).legal():
-        assert after(moves).best() == [move for move in legal if reachable((*moves, move)) == reachable(moves)]
+        assert after(moves).best() == [
+            move for move in legal if reachable((*moves, move)) == reachable(moves)
+        ]
         moves += (random.choice(legal),)
 
 

@@ -78,4 +78,4 @@ def test_commands(run, text_file, tmp_path):
     assert np.array_equal(*(WordVectors.load(tmp_path / name).matrix for name in ("v", "v.txt.gz")))
     listed = run("vectors", "neighbours", tmp_path / "v.txt.gz", "Boat", "-n", 4).stdout.split()[::2]
     assert set(listed) == set(NOUNS[1:])
-    assert "also the training text" in run("vectors", "train", text_file, "-o", text_file, status=1).output
+    assert "also an input" in run("vectors", "train", text_file, "-o", text_file, status=1).output

@@ -94,7 +94,9 @@ class SlowReading:
             return "{" + ",".join(label for label in LABELS if label in present) + "}"
         if a == 0:
             return "#rootnode#"
-        value = self.labels.get(a, "#novalue#") if atom.kind == "deprel" else self.sentence[a - 1][atom.source]
+        value = (
+            self.labels.get(a, "#novalue#") if atom.kind == "deprel" else self.sentence[a - 1][atom.source]
+        )
         for transform in atom.transforms:
             (value,) = transform.apply([value])
         return value

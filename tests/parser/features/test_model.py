@@ -22,9 +22,17 @@ def test_the_papers_models_have_their_sizes():
 @pytest.mark.parametrize(
     ("python", "text", "xml"),
     [
-        (s0.xpos & b0.form, "s0.t:b0.w", "Merge(InputColumn(POSTAG, Stack[0]), InputColumn(FORM, Buffer[0]))"),
+        (
+            s0.xpos & b0.form,
+            "s0.t:b0.w",
+            "Merge(InputColumn(POSTAG, Stack[0]), InputColumn(FORM, Buffer[0]))",
+        ),
         (s0.ldep.deprel, "s0.ld.r", "OutputColumn(DEPREL, ldep(Stack[0]))"),
-        (s0.vector * s1.vector, "s0.vector * s1.vector", "Product(WordVector(Stack[0]), WordVector(Stack[1]))"),
+        (
+            s0.vector * s1.vector,
+            "s0.vector * s1.vector",
+            "Product(WordVector(Stack[0]), WordVector(Stack[1]))",
+        ),
         (distance(s0, b0, [0, 2]), "distance(s0, b0, 0|2)", "Distance(Left[0], Right[0], 0|2)"),
         (s0.suffix3, "s0.form.suffix3", "Suffix(InputColumn(FORM, Stack[0]), 3)"),
         (s0.feats.split(r"\|"), r"s0.feats.split(\|)", r"Split(InputColumn(FEATS, Stack[0]), \|)"),

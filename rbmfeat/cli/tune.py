@@ -1,0 +1,52 @@
+"""rbmfeat tune"""
+
+from typing import Any
+
+import click
+
+from rbmfeat.cli import _options
+from rbmfeat.parser.greedy import Parser
+from rbmfeat.parser.treebank import read_treebank
+from rbmfeat.tuning import tune
+
+
+@click.command()
+@click.argument("train", type=_options.INPUT)
+@_options.output("The feature file to write; it holds the best so far while the search runs.")
+@click.option("--dev", type=_options.INPUT, help="Held-out trees.  [default: the last tenth of TRAIN]")
+@click.option("-F", "--features", metavar="NAME_OR_FILE", help="The feature model to start from.")
+@click.option("-a", "--algorithm", metavar="NAME", help="Keep to this transition system.")
+@click.option("--learner", metavar="NAME", help="linear (default) or network.")
+@click.option("--vectors", type=_options.INPUT, help="Word vectors: ours, word2vec's or GloVe's.")
+@click.option("--trials", default=96, show_default=True, help="How many changes to try.")
+@click.option("--minutes", type=float, help="Start no new round of trials after this time.")
+@_options.threads(-1)
+@_options.seed
+@_options.data_format
+@_options.encoding
+def command(
+    train: str,
+    output: str,
+    dev: str | None,
+    trials: int,
+    minutes: float | None,
+    threads: int,
+    seed: int,
+    data_format: str | None,
+    encoding: str,
+    **start: Any,
+) -> None:
+    """Search for templates and settings that suit TRAIN, and write them as a file for `train -F`."""
+    _options.check_apart(output, train, dev, start["vectors"])
+    tuned = tune(
+        Parser(**start, n_jobs=threads, random_state=seed),
+        read_treebank(train, data_format, encoding),
+        read_treebank(dev, data_format, encoding) if dev else None,
+        trials=trials,
+        minutes=minutes,
+        improved=lambda features: None if output == "-" else features.save(output),
+    )
+    tuned.features.save(output)
+    click.echo(
+        f"Dev LAS after full training: {tuned.start_score:.2f} before, {tuned.score:.2f} now.", err=True
+    )

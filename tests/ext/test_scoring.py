@@ -1,0 +1,162 @@
+"""The scoring, decoding and learning kernels against NumPy."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import log_softmax
+
+from rbmfeat import FeatureModel
+from rbmfeat.ext.derivations import Instances, Stepper
+from rbmfeat.ext.keys import KeyIndex
+from rbmfeat.ext.scoring import Memo, Scorer
+from rbmfeat.ext.systems import FIRST_ARC_MOVE
+from rbmfeat.ext.templates import Extractor
+from rbmfeat.parser.features import b0, s0, s1
+from rbmfeat.parser.features.compiler import CompiledFeatures
+from rbmfeat.parser.learners.task import Task, tree_reader
+from rbmfeat.parser.systems import TransitionSystem
+from rbmfeat.parser.treebank import read_trees, treebank_from_words
+from rbmfeat.workers import poll
+
+WORDS = [("Old", 2, "amod"), ("dogs", 3, "nsubj"), ("learn", 0, "root"), ("slowly", 3, "advmod")]
+TREEBANK = treebank_from_words([[dict(zip(("FORM", "HEAD", "DEPREL"), w, strict=True)) for w in WORDS]])
+TREES = read_trees(TREEBANK)
+SYSTEM = TransitionSystem("stackproj")
+
+
+def letters(token):
+    return [len(token.form), token.form.count("o"), token.id**2]
+
+
+FEATURES = CompiledFeatures.fit(
+    FeatureModel.of(
+        [
+            *(s0.form, s1.form & b0.form, s0.ldep.deprel, s0.vector_from(letters)),
+            *(s1.vector_from(letters) & s0.form, s0.vector_from(letters) * s1.vector_from(letters)),
+        ]
+    ),
+    TREEBANK,
+    TREES.labels.strings,
+    SYSTEM.bases,
+)
+TASK = Task(SYSTEM, FEATURES, TREEBANK, TREES)
+MOVES, LABELS = TASK.classes
+VECTORS = FEATURES.encode(TREEBANK)[1].matrices[0]
+LEARNED = ("rows", "dense", "bias", "output", "output_bias")
+both_learners = pytest.mark.parametrize("hidden", [0, 80], ids=["linear", "network"])
+
+
+def random_classifier(hidden, seed=0):
+    classifier, random = TASK.untrained(hidden, 1)[0], np.random.default_rng(seed)
+    for name in LEARNED:
+        if (array := getattr(classifier.parameters, name)) is not None:
+            array[...] = random.normal(0, 0.3, array.shape)
+    return classifier
+
+
+def after(choices):
+    state = Stepper(SYSTEM.kernel(), tree_reader(TREES))
+    for choice in choices:
+        state.apply(MOVES[choice], LABELS[choice])
+    return state
+
+
+def legal(choices):
+    return np.flatnonzero(np.isin(MOVES, after(choices).legal())).tolist()
+
+
+def design_row(p, choices):
+    """A state's value for each sparse row and each dense row."""
+    values, keys = after(choices).extract(Extractor(FEATURES.table, TASK.inputs))
+    word_of = dict(zip(FEATURES.slots, np.array(values, np.uint64).astype(np.int64), strict=True))
+    dense = np.zeros((len(p.block_keys), 3))
+    for row, key in zip(FEATURES.rows, keys, strict=True):
+        words = [word_of[slot] for slot in row if slot.atom.kind == "vector"]
+        if words and min(words) >= 0:
+            dense[p.block_keys == key] = VECTORS[words].prod(axis=0) * 3 ** (0.5 * (len(words) - 1))
+    return np.concatenate([np.isin(p.keys, np.array(keys, np.uint64)), dense.ravel()])
+
+
+def scores(p, choices):
+    rows = p.rows if p.scales is None else p.rows * p.scales[:, None]
+    sums = design_row(p, choices) @ np.vstack([rows, p.dense]) + p.bias
+    return (sums if p.output is None else np.maximum(sums, 0) @ p.output + p.output_bias)[: len(MOVES)]
+
+
+@functools.cache
+def derivations(choices=()):
+    options = legal(choices)
+    return (
+        [whole for choice in options for whole in derivations((*choices, choice))] if options else [choices]
+    )
+
+
+def gold_derivation():
+    choices = ()
+    while (move := (state := after(choices)).oracle()) is not None:
+        label = TREES.labels.ids[state.arc(move)[1] - 1] if move >= FIRST_ARC_MOVE else 0
+        choices += (int(np.flatnonzero((move == MOVES) & (label == LABELS))[0]),)
+    return choices
+
+
+def total(p, choices, is_global):
+    steps = [(scores(p, choices[:t]), legal(choices[:t]), choice) for t, choice in enumerate(choices)]
+    return sum(s[choice] if is_global else log_softmax(s[ok])[ok.index(choice)] for s, ok, choice in steps)
+
+
+@given(st.lists(st.integers(0, 2**64 - 1), unique_by=lambda key: key >> 20 & 0xFFFFFFFF, max_size=200))
+def test_the_key_index_is_a_dictionary(keys):
+    index = KeyIndex(keys[::2])
+    assert [index.find(key) for key in keys] == [-1 if i % 2 else i // 2 for i in range(len(keys))]
+
+
+@both_learners
+@pytest.mark.parametrize("rounded", [False, True])
+@given(choices=st.sampled_from(derivations()), length=st.integers(0, 7))
+def test_scores_are_sums_of_rows(hidden, rounded, choices, length):
+    classifier = random_classifier(hidden)
+    if rounded:
+        classifier = replace(classifier, parameters=classifier.parameters.rounded())
+    scorer = Scorer(classifier.weights, TASK.inputs, poll, Memo(classifier.weights))
+    for _ in range(2):  # the second time, the vectors' shares come from the memo
+        found = after(choices[:length]).score(scorer)[0]
+        np.testing.assert_allclose(found, scores(classifier.parameters, choices[:length]), atol=1e-4)
+
+
+def test_rounding_moves_a_weight_by_at_most_half_a_step():
+    p = random_classifier(0).parameters
+    q = p.rounded()
+    steps = np.abs(p.rows).max(axis=1, keepdims=True) / 127
+    assert (np.abs(q.rows * q.scales[:, None] - p.rows) <= 0.501 * steps).all()
+
+
+@both_learners
+@pytest.mark.parametrize("seed", range(3))
+def test_greedy_parsing_takes_the_best_legal_class(hidden, seed):
+    classifier, choices = random_classifier(hidden, seed), ()
+    while options := legal(choices):
+        choices += (max(options, key=scores(classifier.parameters, choices).__getitem__),)
+    assert classifier.decide(TASK.inputs).heads.tolist() == after(choices).heads()
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_beam_finds_the_best_derivation(is_global, seed):
+    classifier = replace(random_classifier(0, seed), is_global=is_global)
+    best = max(derivations(), key=lambda choices: total(classifier.parameters, choices, is_global))
+    assert classifier.decide(TASK.inputs, beam=64).heads.tolist() == after(best).heads()
+
+
+def test_instances_are_the_oracles_unforced_states():
+    classifier, gold = random_classifier(0), gold_derivation()
+    found = Instances(classifier.weights, tree_reader(TREES), TASK.inputs, poll)
+    steps = [t for t in range(len(gold)) if legal(gold[:t]) != [0]]
+    expected = np.array([design_row(classifier.parameters, gold[:t]) for t in steps])
+    matrix = np.zeros_like(expected)
+    matrix[np.repeat(np.arange(len(steps)), np.diff(found.starts)), found.columns] = found.values
+    np.testing.assert_allclose(matrix, expected, atol=1e-6)
+    assert found.targets.tolist() == [gold[t] for t in steps]
