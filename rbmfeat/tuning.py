@@ -47,7 +47,7 @@ def tune(
     minutes: float | None = None,
     improved: Callable[[FeatureModel], object] = lambda _: None,
 ) -> Tuned:
-    """A feature model, with its settings, that parses `dev` better than `parser`'s; or that one, if none does.
+    """A feature model, with settings, that parses `dev` better than `parser`'s; else that one itself.
 
     Without `dev`, the last tenth of `train` is held out. Trials run through joblib on `parser.n_jobs`
     workers. No round starts after `minutes`. `improved` is called with each new best model.
@@ -154,7 +154,7 @@ class _Search:
 
 
 def _score(arguments: dict[str, Any], features: FeatureModel, train: Treebank, dev: Treebank) -> float:
-    return 100 * Parser(**arguments | {"features": features}).fit(train).score(dev)
+    return 100 * Parser(**arguments).set_params(features=features).fit(train).score(dev)
 
 
 def _split(train: Treebank, dev: TreebankLike | None) -> tuple[Treebank, Treebank]:

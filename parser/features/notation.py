@@ -23,13 +23,13 @@ def without_comment(line: str) -> str:
 
 def _split(text: str, separator: str) -> list[str]:
     """Splits where the separator stands outside parentheses."""
-    pieces = [""]
+    pieces: list[list[str]] = [[]]
     for token in re.findall(r"\([^()]*\)|\w+|.", text, re.DOTALL):
         if token == separator:
-            pieces.append("")
+            pieces.append([])
         else:
-            pieces[-1] += token
-    return pieces
+            pieces[-1].append(token)
+    return list(map("".join, pieces))
 
 
 def _factor(text: str) -> Template:

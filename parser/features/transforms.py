@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rbmfeat.errors import RbmfeatError, quoted, unknown
+from rbmfeat.vectors.word_vectors import MAX_CLUSTERS
 
-MAX_CLUSTERS = 5000
 MAX_SEPARATOR = 20  # characters
 
 _NAME = re.compile(r"(prefix|suffix|cluster)(\d{1,9})|lower|shape|split|get")

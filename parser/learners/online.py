@@ -29,14 +29,14 @@ _PATIENCE = 4  # epochs without a better dev score
 
 def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifier, History]:
     random = np.random.default_rng(settings.random_state)
-    classifier, task.counts = task.untrained(settings.hidden, settings.min_count)
+    classifier, counts = task.untrained(settings.hidden, settings.min_count)
     if (p := classifier.parameters).output is not None:
         p.output[:, : task.classes.shape[1]] = random.normal(
             0, X("INIT", 0.1), (len(p.bias), task.classes.shape[1])
         )
         p.bias[:] = X("BIAS", 0.1)
     history: History = []
-    best = _Run(task, classifier, replace(settings, beam=1), random).train(judge, history)
+    best = _Run(task, classifier, counts, replace(settings, beam=1), random).train(judge, history)
     if settings.beam > 1:
         tuning = replace(
             settings,
@@ -44,7 +44,7 @@ def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifi
             learning_rate=settings.learning_rate * X("BRATE", 0.25),
             dropout=X("BDROP", settings.dropout),
         )
-        best = _Run(task, replace(classifier, is_global=not X("LOCAL", 0)), tuning, random).train(
+        best = _Run(task, replace(classifier, is_global=not X("LOCAL", 0)), counts, tuning, random).train(
             judge, history
         )
     return best, history
@@ -54,7 +54,12 @@ class _Run:
     """Epochs over which the learning rate falls to zero. They change the classifier's weights in place."""
 
     def __init__(
-        self, task: Task, classifier: Classifier, settings: Settings, random: np.random.Generator
+        self,
+        task: Task,
+        classifier: Classifier,
+        counts: NDArray[np.int32],
+        settings: Settings,
+        random: np.random.Generator,
     ) -> None:
         self.task, self.classifier, self.settings, self.random = task, classifier, settings, random
         self.learners: queue.SimpleQueue[Learner] = queue.SimpleQueue()
@@ -67,9 +72,7 @@ class _Run:
                 workers.poll,
                 settings.beam,
                 settings.dropout,
-                (255 * (1 - (1 - settings.dropout) * task.counts / (task.counts + X("ALPHA", 0)))).astype(
-                    np.uint8
-                ),
+                (255 * (1 - (1 - settings.dropout) * counts / (counts + X("ALPHA", 0)))).astype(np.uint8),
                 X("HDROP", 0.1) if settings.beam == 1 else X("BHDROP", 0.1),
                 int(random.integers(2**63)),
             )

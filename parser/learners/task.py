@@ -49,7 +49,7 @@ class Task:
         self.classes = np.array(np.nonzero(counts), np.int32)
 
     def untrained(self, hidden: int, min_count: int) -> tuple[Classifier, NDArray[np.int32]]:
-        """A classifier with zero weights for each feature that the oracle meets often enough, and how often."""
+        """Zero weights for each feature that the oracle meets often enough, and how often it does."""
         table = self.features.table
         found = FeatureCounts(self.system.kernel(), tree_reader(self.trees), table, self.inputs, poll)
         n_scores = _padded(self.classes.shape[1])

@@ -18,7 +18,7 @@ from rbmfeat.vectors.layers import Layer, windows
 from rbmfeat.vectors.normalise import PADDING, PENN_TOKENS, UNKNOWN, Normalisation
 
 MAX_WINDOW = 15
-MAX_CLUSTERS = 10_000
+MAX_CLUSTERS = 5000
 
 _KIND = "vectors"
 _LAYERS = ("hidden", "stacked")

@@ -13,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, WordRBM, load, read_treebank
 from rbmfeat.parser.features import b0, s0, s1, shipped_models
+from rbmfeat.parser.learners import settings
 from rbmfeat.parser.systems import ALGORITHMS
 from rbmfeat.parser.treebank import treebank_from_words
 from rbmfeat.sample import path
@@ -189,12 +190,17 @@ def test_scikit_learn_can_clone_and_search():
         ({"learner": "svm", "beam": 4}, "linear and network learners only"),
         ({"learner": KNeighborsClassifier()}, "not a linear classifier"),
         ({"algorithm": "stackproj", "system_options": {"allow_shift": True}}, "no option allow_shift"),
-        ({"learner": "network", "learning_rate": 10, "hidden": 1024, "dropout": 0.9}, "diverged"),
     ],
 )
 def test_a_bad_argument_gets_a_message(arguments, message):
     with pytest.raises(RbmfeatError, match=message):
         Parser(**arguments).fit(TRAIN)
+
+
+def test_weights_that_overflow_give_a_message_and_no_model(monkeypatch):
+    monkeypatch.setitem(settings._RANGES, "learning_rate", (0.0, 1e30))
+    with pytest.raises(RbmfeatError, match="diverged"):
+        Parser(learner="network", learning_rate=1e30).fit(TRAIN)
 
 
 def test_confidence_is_added_to_misc_once_and_is_lower_for_wrong_arcs(parsers):
