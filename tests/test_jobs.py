@@ -54,6 +54,7 @@ def test_a_folder_loses_and_doubles_nothing(cluster, model, run, tmp_path):  # n
 def test_an_experiment_loses_and_doubles_nothing(cluster, spec, run, tmp_path):  # noqa: F811
     path = spec(', "bl+fw1"', "")
     run("experiment", path, "-o", tmp_path / "alone", "-j", 1)
+    cluster.wait_for_workers(2, timeout=60)  # one may be restarting
     cluster.register_plugin(DieOnce(tmp_path / "killed"))
     run("experiment", path, "-o", tmp_path / "spread", "--dask", cluster.scheduler.address)
     assert (tmp_path / "killed").exists()
