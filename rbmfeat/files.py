@@ -66,7 +66,9 @@ def read_text(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
         if line == 1:
             text = text.removeprefix("\ufeff")
         if (nul := text.find("\0")) >= 0:
-            raise RbmfeatError(f"not {encoding} text; {advice}", name, line + text.count("\n", 0, nul))
+            raise RbmfeatError(
+                f"a NUL character: not {encoding} text; {advice}", name, line + text.count("\n", 0, nul)
+            )
         if len(text) > MAX_LINE and not 0 <= text.find("\n") <= MAX_LINE:
             raise RbmfeatError(f"the line is longer than the limit of {MAX_LINE:,} characters", name, line)
         if not chunk:

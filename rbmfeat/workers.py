@@ -1,5 +1,6 @@
 """Threads for kernels, and progress bars. (joblib is too slow to import for `parse`.)"""
 
+import functools
 import os
 import threading
 from collections import deque
@@ -74,7 +75,17 @@ def run_in_order(
 
 def progress(description: str, total: int | None, unit: str, verbose: bool) -> "tqdm[Any]":
     """A progress bar on standard error, shown if `verbose` and that is a terminal."""
+    hidden = None if verbose else True
+    return _bar_class()(
+        desc=description, total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=hidden
+    )
+
+
+@functools.cache
+def _bar_class() -> "type[tqdm[Any]]":
+    """tqdm with a lock between threads. Its own is between processes, and leaks when a worker is stopped."""
     from tqdm import tqdm
 
-    hidden = None if verbose else True
-    return tqdm(desc=description, total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=hidden)
+    bar: type[tqdm[Any]] = type("Bar", (tqdm,), {})
+    bar.set_lock(threading.RLock())
+    return bar

@@ -118,6 +118,7 @@ def _cause(kind: str, line: str, found: int, expected: int, format: DataFormat) 
         return f"the line starts with neither a word's number nor #: {quoted(line)}"
     if kind == "order":
         hint = "; is the blank line before this sentence missing?" if found == 1 else ""
+        hint += "; does a stray blank line cut the sentence?" * (expected == 1)
         return f"word number {found} where {expected} is due{hint}"
     if kind == "empty":
         return "the sentence has no words"
