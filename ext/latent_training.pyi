@@ -1,0 +1,23 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.ext.latent_layer import Network
+from rbmfeat.ext.latent_steps import Examples
+
+class Follower:
+    def __init__(self, network: Network, examples: Examples, poll: Callable[[], object]) -> None: ...
+    def log_likelihoods(self) -> NDArray[np.float64]: ...
+    def latents(self, following: bool) -> NDArray[np.float32]: ...
+    def differentiate(
+        self,
+        sentences: NDArray[np.int64],
+        seed: int = 0,
+        dropout: float = 0,
+        link_dropout: float = 0,
+        contrastive: bool = False,
+    ) -> tuple[float, NDArray[np.float32]]: ...
+    def update(
+        self, moments: NDArray[np.float32], rate: float, decay: float, link_rate: float, feature_rate: float
+    ) -> None: ...

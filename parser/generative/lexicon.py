@@ -1,0 +1,163 @@
+"""The tags and words that a generative parser generates."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.container import Stored, require
+from rbmfeat.parser.generative.spelling import Spelling
+from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.workers import poll
+
+MAX_TAGS = 10_000
+
+_MOST_CANDIDATES = 8
+_MARGIN = 7.0  # by which a candidate's log-probability may lie below the best one's, before context is known
+
+
+class Candidates(NamedTuple):
+    """Per word, the ways to generate it, likeliest first; each array is (ways, words)."""
+
+    tags: NDArray[np.int32]  # 0 where a word has fewer ways
+    words: NDArray[np.int32]  # the number among the tag's words
+    spellings: NDArray[np.float32]  # for a tag's unknown word, log P(form | tag, unknown)
+
+
+class Lexicon:
+    """Counts of (tag, form) pairs. A tag joins the values of `columns` by tabs; tag 0 ends a sentence.
+
+    Word 0 of each tag is its unknown word, which stands for the forms seen less than `min_count` times.
+    """
+
+    def __init__(self, columns: Sequence[str], counts: Mapping[tuple[str, str], int], min_count: int) -> None:
+        self.columns, self.counts, self.min_count = list(columns), dict(counts), min_count
+        self.tags = ["", *dict.fromkeys(tag for tag, _ in counts)]
+        self._numbers = {tag: number for number, tag in enumerate(self.tags) if number}
+        self.values = [
+            Column.of(values) for values in zip(*(tag.split("\t") for tag in self.tags[1:]), strict=True)
+        ]
+        self.rare: list[list[str]] = [[] for _ in self.tags]
+        self.common: list[list[str]] = [[] for _ in self.tags]
+        self._uses: dict[str, dict[int, tuple[int, int]]] = {}  # form -> tag -> word, count
+        self._rare_totals = np.zeros(len(self.tags))
+        for (name, form), count in counts.items():
+            tag, is_rare = self._numbers[name], count < min_count
+            (self.rare if is_rare else self.common)[tag].append(form)
+            self._uses.setdefault(form, {})[tag] = (0 if is_rare else len(self.common[tag]), count)
+            self._rare_totals[tag] += count * is_rare
+        self._novel = np.array([len(forms) + 1.0 for forms in self.rare])  # Witten and Bell's estimate
+
+    @classmethod
+    def fit(cls, treebank: Treebank, columns: Sequence[str], min_count: int) -> "Lexicon":
+        tags = _joined_tags(treebank, columns)
+        if len(tags.strings) > MAX_TAGS:
+            cause = f"{'+'.join(columns)} has more distinct values than the limit of {MAX_TAGS:,} tags"
+            raise treebank.fault(int((tags.ids >= MAX_TAGS).argmax()), cause)
+        return cls(
+            columns, Counter(zip(tags.values(), treebank.column("FORM").values(), strict=True)), min_count
+        )
+
+    @property
+    def word_counts(self) -> list[int]:
+        """How many words each tag but the first has."""
+        return [len(forms) + 1 for forms in self.common[1:]]
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(
+            ((tag, form) for tag, forms in enumerate(self.rare) for form in forms), len(self.tags)
+        )
+
+    def untagged(self, treebank: Treebank) -> NDArray[np.bool_]:
+        """Per sentence, whether none of its words has a tag."""
+        ids, tags = _joined_tags(treebank, self.columns)
+        blank = np.array([set(tag) <= {"_", "\t"} for tag in tags], bool)[ids]
+        return np.logical_and.reduceat(blank, treebank.starts[:-1])
+
+    def candidates(self, treebank: Treebank, retag: NDArray[np.bool_], spell: bool) -> Candidates:
+        """A word keeps its tag if that is known and `retag` does not flag its sentence.
+
+        An unknown tag gives way to those that agree with it in most columns. Without `spell`, the spelling of
+        a word that keeps its tag is left out: it is the same for all trees.
+        """
+        tags, forms = _joined_tags(treebank, self.columns), treebank.column("FORM")
+        given = np.where(np.repeat(retag, treebank.lengths), 0, tags.ids + 1).astype(np.int64)
+        pairs, places = np.unique(given * len(forms.strings) + forms.ids, return_inverse=True)
+        table = np.zeros((3, _MOST_CANDIDATES, len(pairs)))
+        for i, pair in enumerate(pairs.tolist()):
+            poll()
+            tag, form = divmod(pair, len(forms.strings))
+            ways = self._ways(tags.strings[tag - 1] if tag else None, forms.strings[form], spell)
+            table[:, : len(ways), i] = np.transpose(ways)
+        table = table[:, table[0].any(axis=1)].take(places, axis=2)
+        return Candidates(table[0].astype(np.int32), table[1].astype(np.int32), table[2].astype(np.float32))
+
+    def _ways(self, given: str | None, form: str, spell: bool) -> list[tuple[int, int, float]]:
+        uses, known = self._uses.get(form, {}), self._numbers.get(given or "")
+        if known and ((word := uses.get(known, (0, 0))[0]) or not spell):
+            return [(known, word, 0.0)]
+        words = np.zeros(len(self.tags), np.int32)
+        spelt = self._spelling.log_probabilities(form) + np.log(self._novel)
+        for tag, (word, count) in uses.items():
+            words[tag], spelt[tag] = word, np.log(count) if word else np.logaddexp(spelt[tag], np.log(count))
+        unknown_mass = self._rare_totals + self._novel
+        spellings = np.where(words, 0, spelt - np.log(unknown_mass))
+        if known:
+            return [(known, 0, spellings[known])]
+        expected = np.where(words, spelt, spellings + np.log(self._rare_totals + 0.1))[1:]
+        if given is not None:
+            agreement = sum(
+                ids == (strings.index(value) if value in strings else -1)
+                for value, (ids, strings) in zip(given.split("\t"), self.values, strict=True)
+            )
+            expected[agreement < np.max(agreement)] = -np.inf
+        best = np.argsort(-expected, kind="stable")[:_MOST_CANDIDATES]
+        return [(t, words[t], spellings[t]) for t in best[expected[best] >= expected[best[0]] - _MARGIN] + 1]
+
+    def with_tags(
+        self, treebank: Treebank, tags: NDArray[np.int32], where: NDArray[np.bool_] | None = None
+    ) -> Treebank:
+        """The treebank with these tags, in the sentences flagged by `where` or in all."""
+        columns = {}
+        for name, (ids, strings) in zip(self.columns, self.values, strict=True):
+            columns[name] = new = Column(ids[tags - 1], strings)
+            if where is not None:
+                old = treebank.column(name)
+                chosen = np.where(np.repeat(where, treebank.lengths), new.ids, old.ids + len(strings))
+                columns[name] = Column(chosen, [*strings, *old.strings])
+        return treebank.with_columns(columns)
+
+    def to_stored(self) -> dict[str, Any]:
+        return {
+            "columns": self.columns,
+            "min_count": self.min_count,
+            "tags": self.tags[1:],
+            "forms": [form for _, form in self.counts],
+            "entries": np.array(
+                [(self._numbers[tag] - 1, n) for (tag, _), n in self.counts.items()], np.int64
+            ),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "Lexicon":
+        columns, tags, forms = (stored.strings(name) for name in ("columns", "tags", "forms"))
+        entries = stored.array("entries", np.int64, len(forms), 2)
+        require(len(forms) and entries.min() >= 0 and entries[:, 1].min() > 0, "a bad lexicon")
+        require(
+            len(tags) <= MAX_TAGS and all(tag.count("\t") == len(columns) - 1 for tag in tags), "a bad tag"
+        )
+        counts = {
+            (tags[tag], form): count for (tag, count), form in zip(entries.tolist(), forms, strict=True)
+        }
+        return cls(columns, counts, stored.value("min_count", int))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.columns, self.counts, self.min_count)
+
+
+def _joined_tags(treebank: Treebank, columns: Sequence[str]) -> Column:
+    return Column.of(list(map("\t".join, zip(*(treebank.column(c).values() for c in columns), strict=True))))

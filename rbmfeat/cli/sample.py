@@ -1,0 +1,22 @@
+"""rbmfeat sample"""
+
+import click
+
+from rbmfeat.cli import _generative, _options
+from rbmfeat.files import write_text
+
+
+@click.command()
+@click.argument("model", type=_generative.MODEL)
+@_options.output("The file to write.  [default: standard output]", default="-")
+@click.option("-n", "--number", default=10, show_default=True, help="How many sentences to draw.")
+@click.option("--max-words", default=100, show_default=True, help="A longer sentence is drawn again.")
+@click.option("--trees", is_flag=True, help="Write a treebank, with tags and trees.")
+@_options.seed
+def command(model: str, output: str, number: int, max_words: int, trees: bool, seed: int) -> None:
+    """Draw sentences from a generative MODEL, one a line."""
+    drawn = _generative.load(model, output).sample(number, max_words, seed)
+    if trees:
+        drawn.write(output)
+    else:
+        write_text(output, "".join(" ".join(token.form for token in sentence) + "\n" for sentence in drawn))
