@@ -1,5 +1,6 @@
 """MaltParser's modes (-m), each a few calls of the library."""
 
+import itertools
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from rbmfeat import container
 from rbmfeat.errors import RbmfeatError, warn
 from rbmfeat.files import PathLike, check_writable
 from rbmfeat.malt.options import OPTIONS, Values, supported
+from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.greedy import Parser
 from rbmfeat.parser.systems import ALGORITHMS
 from rbmfeat.parser.treebank import FORMATS, Treebank, read_treebank, stream_treebank
@@ -57,9 +59,9 @@ def run(values: Mapping[str, str]) -> dict[str, Any] | None:
 
 def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
     """A parser trained as `-m learn` trains it."""
-    features, strategy = values.get("-F", ""), values.get("-pp", "none")
+    strategy = values.get("-pp", "none")
     parser = Parser(
-        _located(features, values) if features.lower() not in ("", *ALGORITHMS) else None,
+        _features(values),
         values.get("-a", "nivreeager"),
         _learner(values.get("-l"), values.get("-lo")),
         pseudo_projective=None if strategy == "none" else strategy,
@@ -77,13 +79,25 @@ def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
     return parser
 
 
+def _features(values: Mapping[str, str]) -> FeatureModel | None:
+    """Files for libsvm leave it to the quadratic kernel to combine features, so its pairs are spelt out."""
+    if values.get("-F", "").lower() in ("", *ALGORITHMS):
+        return None
+    features = FeatureModel.of(_located(values["-F"], values))
+    if values.get("-l") != "libsvm":
+        return features
+    singles = [template for template in features if len(template.atoms) == len(template.symbols) == 1]
+    pairs = itertools.combinations(singles, 2)
+    return features + (a & b for a, b in pairs if not (a.atoms[0].is_split and b.atoms[0].is_split))
+
+
 def _learner(name: str | None, options: str | None) -> Any:
     """None, which is rbmfeat's default, for a command line with neither -l nor -lo."""
     if name == "libsvm":
         if options:
             raise RbmfeatError(f"{OPTIONS['-lo']} is not supported with -l libsvm: leave it out")
-        warn("-l libsvm: rbmfeat has no kernel SVM; its network, which also combines features, stands in")
-        return "network"
+        warn("-l libsvm: rbmfeat has no kernel SVM; its linear learner on combined features stands in")
+        return "linear"
     if options:
         from rbmfeat.malt.liblinear import classifier
 
