@@ -142,6 +142,8 @@ def _checked_bytes(path: PathLike, kind: str) -> NDArray[np.uint8]:
         preamble = stream.read(_PREAMBLE.size)
         if preamble.startswith(b"PK") and os.fspath(path).lower().endswith(".mco"):
             raise RbmfeatError("is a Java MaltParser model, which rbmfeat cannot read; retrain it", path)
+        if not stream.seekable():
+            raise RbmfeatError(f"a {kind} file cannot be read from a pipe", path)
         if len(preamble) < _PREAMBLE.size or not preamble.startswith(MAGIC):
             raise RbmfeatError(f"not an rbmfeat {kind} file", path)
         _, version, checksum, _ = _PREAMBLE.unpack(preamble)

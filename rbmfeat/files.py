@@ -25,6 +25,13 @@ def display_name(path: PathLike) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
+def _standard(name: str) -> BinaryIO:
+    """Looked up at each use, since a notebook or a test may replace the stream, or a shell close it."""
+    if not hasattr(getattr(sys, name), "buffer"):
+        raise RbmfeatError(f"{name} is closed or takes text only; name a file instead")
+    return cast(BinaryIO, getattr(sys, name).buffer)
+
+
 def check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
@@ -34,7 +41,7 @@ def check_encoding(encoding: str) -> None:
 
 def read_bytes(path: PathLike) -> Iterator[bytes]:
     """The decompressed content, in chunks as they arrive."""
-    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as source:
+    with nullcontext(_standard("stdin")) if path == "-" else open(path, "rb") as source:
         try:
             stream = cast(io.BufferedIOBase, xopen(source, "rb", threads=0))
             # A decompressor's read1 gives a few kilobytes; only a pipe needs that promptness.
@@ -91,9 +98,9 @@ def check_writable(path: PathLike) -> None:
     """Refuses now an output that a long job could not write at its end."""
     if path == "-":
         return
-    if os.path.isdir(path):
+    if os.path.isdir(os.path.abspath(path)):
         raise RbmfeatError("is a folder, where a file name is needed", path)
-    folder = Path(path).resolve().parent
+    folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
         raise RbmfeatError("its folder does not exist", path)
     if os.path.exists(path) and not os.access(path, os.W_OK):
@@ -116,14 +123,14 @@ def write_atomically(path: PathLike, compress: bool = True) -> Iterator[BinaryIO
     """
     check_writable(path)
     if path == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        yield _standard("stdout")
+        _standard("stdout").flush()
         return
     if _is_stream(path):
         with open(path, "ab") as stream:
             yield stream
         return
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-100:]}")
     try:
         with xopen(draft, "wb", threads=0) if compress else open(draft, "wb") as output:

@@ -87,3 +87,11 @@ def test_hopeless_outputs_are_refused_early(tmp_path, monkeypatch):
         with pytest.raises(RbmfeatError, match=cause):
             check_writable(tmp_path / name)
     check_writable(os.devnull)
+    with pytest.raises(RbmfeatError, match="is a folder"):
+        check_writable("")
+
+
+def test_a_closed_standard_stream_is_named(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(RbmfeatError, match="stdin is closed"):
+        list(read_lines("-"))

@@ -107,15 +107,14 @@ def _scan(chunks: Iterable[str], format: DataFormat, name: str) -> Iterator[Tree
 
 
 def _cause(kind: str, line: str, found: int, expected: int, format: DataFormat) -> str:
+    hint = "; for raw text, use parse --text" * ("\t" not in line and " " in line and not line[0].isdigit())
     if kind == "columns":
         if "\t" not in line and len(line.split()) == expected:
             return "spaces separate the columns here, but tabs do in the lines before"
         count = f"{found} tab-separated column" if "\t" in line else f"{found} column"
-        return (
-            f"{count}{'s' * (found != 1)} where {expected} are needed (format {format.name}): {quoted(line)}"
-        )
+        return f"{count}{'s' * (found != 1)} where {expected} are needed (format {format.name}): {quoted(line)}{hint}"
     if kind == "id":
-        return f"the line starts with neither a word's number nor #: {quoted(line)}"
+        return f"the line starts with neither a word's number nor #: {quoted(line)}{hint}"
     if kind == "order":
         hint = "; is the blank line before this sentence missing?" if found == 1 else ""
         hint += "; does a stray blank line cut the sentence?" * (expected == 1)

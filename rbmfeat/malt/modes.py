@@ -15,7 +15,15 @@ from rbmfeat.malt.options import OPTIONS, Values, supported
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.greedy import Parser
 from rbmfeat.parser.systems import ALGORITHMS
-from rbmfeat.parser.treebank import FORMATS, Treebank, read_treebank, stream_treebank
+from rbmfeat.parser.treebank import (
+    CONLLU,
+    FORMATS,
+    DataFormat,
+    FormatLike,
+    Treebank,
+    read_treebank,
+    stream_treebank,
+)
 from rbmfeat.parser.treebank.converting import convert_file, converting_writer, deprojectivised, projectivised
 
 _log = logging.getLogger(__name__)
@@ -121,8 +129,7 @@ def _parse(values: Values) -> None:
         system = replace(system, options={**system.options, "enforce_tree": values["-nt"] == "true"})
         parser.classifier_ = replace(parser.classifier_, system=system)
     values = saved | values
-    source, format, encoding = _input(values)
-    treebanks = stream_treebank(source, format if "-if" in values else parser.format_, encoding)
+    treebanks = stream_treebank(*_input(values, parser.format_))
     with converting_writer(*_output(values)) as write:
         parser.parse_stream(treebanks, write, partial=values.get("-up") == "true")
 
@@ -192,8 +199,11 @@ def _format(name: str, values: Values) -> PathLike:
     return Path(name).stem if in_jar else path
 
 
-def _input(values: Values) -> tuple[PathLike, PathLike, str]:
-    return values.get("-i", "-"), _format(values.get("-if", "conllx"), values), values.get("-ic", "utf-8")
+def _input(values: Values, default: DataFormat = FORMATS["conllx"]) -> tuple[PathLike, FormatLike, str]:
+    if default.name == "conllx" and values.get("-of") == "conllu":
+        default = CONLLU  # CoNLL-U that was read as CoNLL-X would lose DEPS and MISC on the way back
+    format = _format(values["-if"], values) if "-if" in values else default
+    return values.get("-i", "-"), format, values.get("-ic", "utf-8")
 
 
 def _output(values: Values) -> tuple[PathLike, PathLike | None, str]:

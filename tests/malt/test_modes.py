@@ -119,6 +119,11 @@ def test_the_model_remembers_format_and_charsets(malt):
     assert read_treebank("out", "conllx", "utf-16")[-1][-2].form == "café"
 
 
+def test_conllu_loses_nothing_when_only_the_output_is_called_so(malt):
+    malt("-c m -m learn -i train")
+    assert malt("-c m -i dev -of conllu").stdout == malt("-c m -i dev -if conllu").stdout
+
+
 def test_a_script_that_projectivises_by_hand(malt):
     malt("-c p -m proj -i train -o lifted -pp head+path")
     assert malt("-c p -m deproj -i lifted").stdout == Path("train").read_text()

@@ -82,6 +82,7 @@ def test_any_text_is_refused_with_a_line_or_read_stably(text):
         ("3\tw3\t_\tX\tX\t_\t1\tl3\t_\t_", "3 w3 _ X X _ 1 l3 _ _", 10, "spaces separate the columns here"),
         ("3\tw3", "4\tw3", 10, "word number 4 where 3 is due"),
         ("3\tw3", "\n3\tw3", 11, "stray blank line"),
+        ("# text = één", "Some plain text.", 1, "parse --text"),
         ("3\tw3", "x\tw3", 10, "neither a word's number nor #"),
         ("\n\n# two", "\n# two", 7, "is the blank line before this sentence missing"),
         ("2.1", "\n2.1", 6, "the sentence has no words"),
