@@ -112,7 +112,8 @@ def _cause(kind: str, line: str, found: int, expected: int, format: DataFormat) 
         if "\t" not in line and len(line.split()) == expected:
             return "spaces separate the columns here, but tabs do in the lines before"
         count = f"{found} tab-separated column" if "\t" in line else f"{found} column"
-        return f"{count}{'s' * (found != 1)} where {expected} are needed (format {format.name}): {quoted(line)}{hint}"
+        count += "s" * (found != 1)
+        return f"{count} where {expected} are needed (format {format.name}): {quoted(line)}{hint}"
     if kind == "id":
         return f"the line starts with neither a word's number nor #: {quoted(line)}{hint}"
     if kind == "order":
