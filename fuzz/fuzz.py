@@ -5,6 +5,7 @@ Stored files get a correct checksum after the damage, so that the checks behind 
 """
 
 import faulthandler
+import re
 import shutil
 import traceback
 import warnings
@@ -51,16 +52,20 @@ def main(cases: int, seed: int, only: str, folder: Path) -> None:
     for name, sound, use in (target for target in targets() if only in target.name):
         click.echo(f"{name:24}", nl=False)  # after a crash, this file in the folder is the cause
         path, outcomes = folder / name, Counter[str]()
-        if not isinstance(sound, str):
-            sound.save(path)
-            with container.opened(path, getattr(sound, "KIND", "vectors")) as stored:
+        if isinstance(sound, str | bytes):
+            kind, text = None, sound.encode() if isinstance(sound, str) else sound
+        else:
+            path.unlink(missing_ok=True)
+            sound(path)
+            kind = re.search(rb'"kind":"(.*?)"', path.read_bytes())[1].decode()
+            with container.opened(path, kind) as stored:
                 content = stored._content
         for case in range(cases + 1):
             random = Random(f"{seed} {name} {case}")
-            if isinstance(sound, str):
-                path.write_bytes(damaged_text(sound.encode(), random) if case else sound.encode())
+            if kind is None:
+                path.write_bytes(damaged_text(text, random) if case else text)
             elif case:
-                container.save(path, stored.kind, damaged_content(content, random))
+                container.save(path, kind, damaged_content(content, random))
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             try:
                 use(path)

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rbmfeat import FeatureModel, Parser, Tagger, WordRBM, WordVectors, evaluate, load, read_treebank, sample
+from rbmfeat.experiments import read_spec
 from rbmfeat.malt.options import read_arguments, supported
+from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.systems import ALGORITHMS
 from rbmfeat.parser.treebank import FORMATS, data_format, well_formed
 from rbmfeat.parser.treebank.converting import convert, deprojectivised, projectivised
+from rbmfeat.vectors import rbm
 
 TRAIN = read_treebank(sample.path("train.conllu"))[4:12]
 DEV = read_treebank(sample.path("dev.conllu"))[2:5]
@@ -27,6 +30,19 @@ FORMAT_XML = """<?xml version="1.0" encoding="UTF-8"?><dataformat name="own">
 <column name="DEPREL" category="DEPENDENCY_EDGE_LABEL"/></dataformat>"""
 OPTION_XML = """<experiment><optioncontainer><optiongroup groupname="nivre">
 <option name="allow_root" value="false"/></optiongroup></optioncontainer></experiment>"""
+SPEC = """seeds = [0, 1]
+
+[treebanks.sample]
+train = "train.conllu"
+test = ["dev.conllu"]
+
+[grid]
+features = ["bl", "nivreeager"]
+epochs = [1, 2]
+
+[baseline]
+features = "bl"
+"""
 SGML = """<DOC id="X" type="story" >
 <TEXT>
 <P>
@@ -39,7 +55,7 @@ left. They didn't return.
 
 class Target(NamedTuple):
     name: str  # of the file
-    sound: str | Any  # text, or an object that can be saved
+    sound: str | bytes | Callable[[Path], object]  # the content, or what saves a stored file
     use: Callable[[Path], object]
 
 
@@ -52,19 +68,28 @@ def targets() -> Iterator[Target]:
     yield Target("corpus.txt", "the ferry left at 6 .\nthe 2 boats left\n", use_corpus)
     yield Target("corpus.sgml", SGML, use_corpus)
     yield Target("vectors.txt", "3 2\nthe 0.1 -2e-3\nferry 1 2\n10 000 3 4\n", use_vectors)
-    yield Target("vectors.vec", vectors, use_vectors)
+    yield Target("vectors.bin", b"2 2\nthe \0\0\x80?\0\0\0@\nferry \0\0\0@\0\0\x80?\n", use_vectors)
+    yield Target("vectors.checkpoint", resume_vectors, resume_vectors)
+    yield Target("vectors.vec", vectors.save, use_vectors)
     notation = FeatureModel.of([*TEMPLATES, "s0.vector", "b0.hidden"])
     yield Target("features.feat", f"include bl\nset min_count 1\n{notation}", partial(use_features, vectors))
     yield Target("features.xml", FEATURE_XML, partial(use_features, None))
     yield Target("format.xml", FORMAT_XML, lambda path: convert(DEV, data_format(path)))
     yield Target("options.xml", OPTION_XML, lambda path: supported(read_arguments(["-f", str(path)])))
-    yield Target("tagging-parser.model", parser, use_model)
-    yield Target("tagger.model", Tagger(epochs=1).fit(TRAIN), use_model)
-    yield Target("vector.model", Parser(notation, vectors=vectors, epochs=1).fit(TRAIN), use_model)
+    yield Target("spec.toml", SPEC, lambda path: read_spec(path, sample.path("text.txt").parent))
+    yield Target("tagging-parser.model", parser.save, use_model)
+    yield Target("tagger.model", Tagger(epochs=1).fit(TRAIN).save, use_model)
+    yield Target("vector.model", Parser(notation, vectors=vectors, epochs=1).fit(TRAIN).save, use_model)
     network = Parser(notation, learner="network", hidden=8, vectors=vectors, epochs=1)
-    yield Target("network.model", network.fit(TRAIN), use_model)
+    yield Target("network.model", network.fit(TRAIN).save, use_model)
     for algorithm in ALGORITHMS:
-        yield Target(f"{algorithm}.model", Parser(TEMPLATES, algorithm, epochs=1).fit(TRAIN), use_model)
+        yield Target(f"{algorithm}.model", Parser(TEMPLATES, algorithm, epochs=1).fit(TRAIN).save, use_model)
+    for kind in ("trbm", "isbn"):
+        generative = GenerativeParser(
+            kind, vectors=vectors if kind == "isbn" else None, hidden=4, beam=2, epochs=1
+        )
+        yield Target(f"{kind}.model", generative.fit(TRAIN).save, use_generative_model)
+    yield Target("generative.checkpoint", resume_generative, resume_generative)
 
 
 def use_treebank(parser: Parser, format: str, path: Path) -> None:
@@ -104,3 +129,22 @@ def use_model(path: Path) -> None:
         assert well_formed(model.predict(DEV, beam=3, confidence=True)).all()
         assert well_formed(model.predict(DEV, partial=True)).all()
         model.explain(DEV[0])
+
+
+def use_generative_model(path: Path) -> None:
+    model = GenerativeParser.load(path)
+    model.describe()
+    assert well_formed(model.predict(DEV[:1], beam=2, retag=True)).all()
+    model.log_probabilities(DEV)
+    model.surprisals(DEV[:1], beam=2)
+    model.latents(DEV)
+    assert well_formed(model.sample(2, max_words=30)).all()
+
+
+def resume_vectors(path: Path) -> None:
+    rbm._CHECKPOINT_SECONDS = 0  # a short run writes none otherwise
+    WordRBM(dim=4, hidden=4, stacked=0, vocab=30, proposals=2).fit([sample.path("text.txt")], checkpoint=path)
+
+
+def resume_generative(path: Path) -> None:
+    GenerativeParser(hidden=4, beam=2, epochs=1, checkpoint=path).fit(DEV).predict(DEV[:1])

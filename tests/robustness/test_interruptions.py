@@ -18,6 +18,7 @@ LONG_JOBS = {
     ),
     "beam": (["train", TRAIN, "--beam", 64, "--epochs", 1000, "--threads", 2], "projectivised"),
     "liblinear": (["train", TRAIN, "--learner", "svm", "--set", "learner__tol=1e-300"], "projectivised"),
+    "generative": (["train", TRAIN, "--model", "isbn", "--epochs", 1000], "Epoch"),
     "vectors": (["vectors", "train", sample.path("text.txt"), "--epochs", 1000, "--dim", 500], "Read"),
 }
 
