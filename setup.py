@@ -32,8 +32,9 @@ def kernels() -> list[Extension]:
     declarations.mkdir(parents=True, exist_ok=True)
     for source in Path("ext").glob("*.pxd"):
         shutil.copy2(source, declarations)
+    headers = [header.as_posix() for header in sorted(Path("ext").glob("*.h"))]
     extensions = [
-        Extension(f"rbmfeat.ext.{source.stem}", [source.as_posix()], include_dirs=["ext"])
+        Extension(f"rbmfeat.ext.{source.stem}", [source.as_posix()], include_dirs=["ext"], depends=headers)
         for source in sorted(Path("ext").glob("*.pyx"))
     ]
     return cythonize(

@@ -5,8 +5,10 @@ and a table `fields`, in which column c of word w is data[fields[w, c] : fields[
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memchr, memcpy
+
+from rbmfeat.ext.keys cimport LOWEST_BIT
 
 import numpy as np
 
@@ -44,13 +46,18 @@ cdef inline bint is_digit(char c) noexcept nogil:
 
 
 cdef void split_on_tabs(const char* at, const char* end, Line* line) noexcept nogil:
-    cdef Py_ssize_t i, n = 0
+    cdef Py_ssize_t i, size, n = 0
+    cdef uint64_t tabs
     line.start[0] = at
-    while at < end and n < MOST_COLUMNS:  # stores on every byte, which is faster than mispredicting tabs
-        line.end[n] = at
-        line.start[n + 1] = at + 1
-        n += at[0] == b'\t'
-        at += 1
+    while at < end and n < MOST_COLUMNS:  # through a mask, which is faster than mispredicting tabs
+        size, tabs = min(end - at, 64), 0
+        for i in range(size):
+            tabs |= <uint64_t>(at[i] == b'\t') << i
+        while tabs and n < MOST_COLUMNS:
+            line.end[n] = at + LOWEST_BIT(tabs)
+            line.start[n + 1] = line.end[n] + 1
+            n, tabs = n + 1, tabs & (tabs - 1)
+        at += size
     line.end[n] = end
     line.count, line.filled, line.clean = n + 1, 0, True
     for i in range(line.count):

@@ -14,8 +14,10 @@
 
 #if defined(__GNUC__)
 #define PREFETCH(address) __builtin_prefetch(address)
+#define LOWEST_BIT(bits) __builtin_ctzll(bits)
 #else
 #define PREFETCH(address) ((void)0)
+static inline int LOWEST_BIT(uint64_t bits) { return bits & 1 ? 0 : 1 + LOWEST_BIT(bits >> 1); }
 #endif
 
 #endif

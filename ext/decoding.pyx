@@ -139,28 +139,6 @@ cdef class Beam:
         self.size = self.n_next
 
 
-cdef int parse_greedily(Scorer scorer, State* s, Step* step, const Tree* given, float* scratch) except -1 nogil:
-    """`scratch` is NULL unless confidences are wanted."""
-    cdef int move, legal = scorer.system.legal(s)
-    cdef Py_ssize_t choice
-    while legal:
-        if given != NULL:
-            legal = restrict_moves(scorer.system, s, given, legal)
-        if legal < 1 << LEFT and legal & (legal - 1) == 0:  # one move, without a label: nothing to choose
-            move = 0
-            while legal >> move > 1:
-                move += 1
-            choice = scorer.classes.first[move]
-        else:
-            scorer.score(s, step)
-            choice = scorer.best(step.scores, &scorer.classes.masks[legal, 0])
-            if scratch != NULL:
-                note_confidence(scorer, s, step.scores, choice, scratch)
-        take(scorer, s, choice)
-        legal = scorer.system.legal(s)
-    return 0
-
-
 cdef struct Result:
     # Each is indexed by node, from 1.
     int32_t* heads
@@ -183,6 +161,101 @@ cdef void finish(const State* s, const Tree* given, bint single_root, Result out
             out.labels[node], out.confidences[node] = -1, 0
 
 
+@cython.final
+cdef class Lane:
+    """The means to parse one sentence at a time."""
+
+    cdef Scorer scorer
+    cdef Beam beam
+    cdef Step* steps
+    cdef TreeReader reader
+    cdef const Tree* given
+    cdef Py_ssize_t sentence
+    cdef int legal  # the moves to choose among now; none when the sentence is finished
+
+    def __cinit__(self, Scorer scorer, Py_ssize_t width, bint is_global, TreeReader reader, bint confidence):
+        self.scorer, self.beam, self.steps = scorer, Beam(scorer, width), scorer.new_steps(width)
+        self.beam.confidence, self.beam.local, self.reader, self.sentence = confidence, not is_global, reader, -1
+
+    cdef Py_ssize_t load(self, Py_ssize_t sentence) noexcept nogil:
+        self.sentence = sentence
+        if self.reader is not None:
+            self.given = self.reader.load(sentence)
+        return self.scorer.extractor.load(sentence)
+
+    cdef void take_forced_moves(self) noexcept nogil:
+        """Goes on to the next choice. One move without a label is none."""
+        cdef State* s = self.beam.pool
+        cdef int move
+        while True:
+            self.legal = self.scorer.system.legal(s)
+            if self.given != NULL:
+                self.legal = restrict_moves(self.scorer.system, s, self.given, self.legal)
+            if not 0 < self.legal < 1 << LEFT or self.legal & (self.legal - 1):
+                return
+            move = 0
+            while self.legal >> move > 1:
+                move += 1
+            apply_move(self.scorer.system, s, move, 0)
+
+    cdef int choose(self) except -1 nogil:
+        cdef State* s = self.beam.pool
+        self.scorer.add_up(s, self.steps)
+        cdef Py_ssize_t choice = self.scorer.best(self.steps.scores, &self.scorer.classes.masks[self.legal, 0])
+        if self.beam.confidence:
+            note_confidence(self.scorer, s, self.steps.scores, choice, self.beam.scratch)
+        take(self.scorer, s, choice)
+        self.take_forced_moves()
+        return 0
+
+    cdef void deliver(self, const State* s, Result out) noexcept nogil:
+        cdef int64_t at = self.scorer.extractor.inputs.starts[self.sentence]
+        out = Result(out.heads + at, out.labels + at, out.confidences + at)
+        finish(s, self.given, self.scorer.system.single_root, out)
+        self.sentence = -1
+
+    cdef int search(self, Py_ssize_t sentence, Result out) except -1 nogil:
+        self.beam.start(self.load(sentence))
+        while self.beam.expand(self.steps, NULL, self.given):
+            self.beam.advance(self.steps)
+        self.deliver(self.beam.states[0], out)
+        return 0
+
+    cdef bint refill(self, Py_ssize_t* unread, Result out) noexcept nogil:
+        """Delivers a finished sentence and starts the next. False if there is nothing left to choose."""
+        while self.legal == 0:
+            if self.sentence >= 0:
+                self.deliver(self.beam.pool, out)
+            if unread[0] == self.scorer.extractor.inputs.n_sentences:
+                return False
+            self.scorer.system.start(self.beam.pool, self.load(unread[0]))
+            self.take_forced_moves()
+            unread[0] += 1
+        return True
+
+
+cdef int parse_greedily(Lane a, Lane b, Result out) except -1 nogil:
+    """Two sentences take turns, stage by stage: while one waits for memory, the other computes."""
+    cdef Py_ssize_t unread = 0
+    cdef bint a_goes = True, b_goes = False
+    while a_goes or b_goes:
+        a_goes = a.refill(&unread, out)
+        if a_goes:
+            a.scorer.extract(a.beam.pool)
+        if b_goes:
+            b.choose()
+        b_goes = b.refill(&unread, out)
+        if a_goes:
+            a.scorer.look_up(a.steps)
+        if b_goes:
+            b.scorer.extract(b.beam.pool)
+        if a_goes:
+            a.choose()
+        if b_goes:
+            b.scorer.look_up(b.steps)
+    return 0
+
+
 def parse(
     Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, bint is_global,
     TreeReader given, bint confidence,
@@ -194,26 +267,17 @@ def parse(
         raise ValueError("the given trees are of other sentences")
     cdef int32_t[::1] head_view = heads, label_view = labels
     cdef float[::1] confidence_view = confidences
-    cdef Scorer scorer = Scorer(weights, inputs, poll, memo)
-    cdef Beam beam = Beam(scorer, width)
-    cdef Step* steps = scorer.new_steps(width)
-    cdef const Tree* arcs = NULL
-    cdef State* s = beam.pool
-    cdef Py_ssize_t sentence, n
-    cdef int64_t at
-    beam.confidence, beam.local = confidence, not is_global
-    with nogil:
-        for sentence in range(inputs.n_sentences):
-            n, at = scorer.extractor.load(sentence), inputs.starts[sentence]
-            if given is not None:
-                arcs = given.load(sentence)
-            if width == 1:
-                scorer.system.start(s, n)
-                parse_greedily(scorer, s, steps, arcs, beam.scratch if confidence else NULL)
-            else:
-                beam.start(n)
-                while beam.expand(steps, NULL, arcs):
-                    beam.advance(steps)
-                s = beam.states[0]
-            finish(s, arcs, scorer.system.single_root, Result(&head_view[at], &label_view[at], &confidence_view[at]))
+    cdef Result out = Result(&head_view[0], &label_view[0], &confidence_view[0])
+    cdef Lane other, lane = Lane(Scorer(weights, inputs, poll, memo), width, is_global, given, confidence)
+    cdef Py_ssize_t sentence
+    if width > 1:
+        with nogil:
+            for sentence in range(inputs.n_sentences):
+                lane.search(sentence, out)
+    else:
+        if given is not None:
+            given = TreeReader(np.asarray(given.heads), np.asarray(given.labels), np.asarray(given.starts))
+        other = Lane(Scorer(weights, inputs, poll, memo), width, is_global, given, confidence)
+        with nogil:
+            parse_greedily(lane, other, out)
     return heads[1:], labels[1:], confidences[1:]

@@ -144,13 +144,13 @@ cdef class Instances(OracleWalk):
         cdef Py_ssize_t i, j
         if move < LEFT and self.system.legal(&self.state) == 1 << move:
             return 0
-        self.scorer.extractor.extract(&self.state)
+        self.scorer.extract(&self.state)
         self.scorer.look_up(self.step)
         for i in range(self.step.n_rows):
             self.put(self.step.rows[i], 1)
         for i in range(self.step.n_dense):
             for j in range(self.step.dense[i].dim):
-                self.put(self.scorer.weights.sparse.size + self.step.dense[i].row + j, self.step.dense[i].vector[j])
+                self.put(self.scorer.weights.sparse.slots.size + self.step.dense[i].row + j, self.step.dense[i].vector[j])
         if self.writing:
             self.target_view[self.count] = self.scorer.classes.number[move, label]
             self.start_view[self.count + 1] = self.size

@@ -1,8 +1,9 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "cpu.h" nogil:
     void PREFETCH(const void* address)
+    int LOWEST_BIT(uint64_t bits)
 
 
 cdef struct Bucket:
@@ -44,3 +45,24 @@ cdef class KeyIndex:
     cdef int add(self, uint64_t key) except -1 nogil
     cdef void place(self, uint64_t key, int32_t number) noexcept nogil
     cdef reserve(self, Py_ssize_t capacity)
+
+
+cdef struct Slots:
+    const uint16_t* pilots  # per group of keys, what sends them all to free slots
+    const uint64_t* entries  # per slot, a key's low 40 bits above its 24-bit number
+    uint64_t group_mask, size
+    int shift
+
+
+cdef inline const uint64_t* slot_of(Slots table, uint64_t key) noexcept nogil:
+    return table.entries + ((key ^ table.pilots[key >> 24 & table.group_mask]) * 0x9E3779B97F4A7C15ULL >> table.shift)
+
+
+cdef inline uint64_t number_in(const uint64_t* slot, uint64_t key) noexcept nogil:
+    """The key's number if it is in its slot, and else something no smaller than the table's size."""
+    return slot[0] ^ key << 24
+
+
+cdef class FixedIndex:
+    cdef Slots slots
+    cdef object pilots, entries

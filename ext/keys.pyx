@@ -1,7 +1,7 @@
-"""A hash table that numbers features by their 64-bit keys."""
+"""Hash tables that number features by their 64-bit keys: one that grows, and a faster one that cannot."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 import numpy as np
 
@@ -64,3 +64,58 @@ cdef class KeyIndex:
             for i in range(self.size):
                 prefetch_key(self.buckets, self.key_of[min(i + 16, self.size - 1)])
                 self.place(self.key_of[i], i)
+
+
+cdef uint64_t FREE = 0xFFFFFF
+
+
+@cython.final
+cdef class FixedIndex:
+    """A perfect hash (Pibiri and Trani 2021) of distinct keys: a lookup reads one slot, and never branches."""
+
+    def __cinit__(self, keys):
+        cdef const uint64_t[::1] key_of = np.append(np.asarray(keys, np.uint64), np.uint64(0))
+        size = len(keys)
+        if size >= FREE:
+            raise ValueError("too many keys")
+        slot_bits, n_groups = (size + size // 3 + 1).bit_length(), 1 << (size // 4).bit_length()
+        cdef uint16_t[::1] pilots = np.zeros(n_groups, np.uint16)
+        cdef uint64_t[::1] entries = np.full(1 << slot_bits, FREE, np.uint64)
+        self.pilots, self.entries = pilots, entries
+        self.slots = Slots(&pilots[0], &entries[0], n_groups - 1, size, 64 - slot_bits)
+        groups = (np.asarray(key_of)[:size] >> np.uint64(24)).astype(np.int64) & (n_groups - 1)
+        # The keys of each group together, and the largest groups first, while most slots are free.
+        ranks = (255 - np.minimum(np.bincount(groups, minlength=n_groups), 255))[groups] << 24 | groups
+        cdef const int64_t[::1] order = np.append(np.sort(ranks << 24 | np.arange(size)), -1)
+        cdef Py_ssize_t first = 0, end
+        with nogil:
+            while first < order.shape[0] - 1:
+                end = first + 1
+                while order[end] >> 24 == order[first] >> 24:
+                    end += 1
+                while not place_group(self.slots, &key_of[0], &order[first], end - first):
+                    pilots[order[first] >> 24 & FREE] += 1
+                    if pilots[order[first] >> 24 & FREE] == 0:
+                        raise ValueError("the keys are not distinct hashes")
+                first = end
+
+    def __len__(self):
+        return self.slots.size
+
+    def find(self, uint64_t key):
+        number = number_in(slot_of(self.slots, key), key)
+        return number if number < self.slots.size else -1
+
+
+cdef bint place_group(Slots table, const uint64_t* keys, const int64_t* members, Py_ssize_t n) noexcept nogil:
+    """Places all the keys that the low 24 bits of `members` number, or none."""
+    cdef Py_ssize_t i, placed
+    cdef uint64_t* slot
+    for placed in range(n):
+        slot = <uint64_t*>slot_of(table, keys[members[placed] & FREE])
+        if slot[0] != FREE:
+            for i in range(placed):
+                (<uint64_t*>slot_of(table, keys[members[i] & FREE]))[0] = FREE
+            return False
+        slot[0] = keys[members[placed] & FREE] << 24 | members[placed] & FREE
+    return True

@@ -16,7 +16,6 @@ class Learner:
         poll: Callable[[], object],
         width: int,
         dropout: float,
-        chances: NDArray[np.uint8],
         hidden_dropout: float,
         seed: int,
     ) -> None: ...

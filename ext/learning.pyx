@@ -5,8 +5,8 @@ the same for whole derivations, normalised over the beam, with early updates (An
 """
 
 cimport cython
-from libc.math cimport exp, log, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.math cimport exp, log
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.decoding cimport WIDEST_BEAM, Beam, Item
@@ -41,21 +41,16 @@ cdef class Learner:
     cdef float* ideal
     cdef float rate, exploration
     cdef double loss
-    cdef public float x_out, x_dense, x_row, x_ada, x_smooth, x_margin
-    cdef public float[::1] x_sums
+    cdef public float x_out, x_dense, x_margin
 
     def __init__(
         self, Weights weights not None, Inputs inputs not None, TreeReader gold not None, poll, Py_ssize_t width,
-        float dropout, const uint8_t[::1] chances not None, float hidden_dropout, uint64_t seed,
+        float dropout, float hidden_dropout, uint64_t seed,
     ):
         if weights.scales != NULL or not np.array_equal(gold.starts, inputs.starts):
             raise ValueError("learning needs unrounded weights, and the trees of its sentences")
         self.scorer, self.weights, self.gold = Scorer(weights, inputs, poll), weights, gold
         self.scorer.dropout, self.scorer.hidden_dropout, self.scorer.random = dropout, hidden_dropout, seed
-        if len(chances) != len(weights.sparse):
-            raise ValueError("each sparse feature needs a chance of being dropped")
-        self.scorer.arrays.append(chances)
-        self.scorer.chances = &chances[0]
         self.beam = Beam(self.scorer, width)
         cdef Py_ssize_t horizon = 1 if width == 1 else HORIZON, size = weights.classes.width * sizeof(float)
         self.steps = self.scorer.new_steps(horizon * width)
@@ -182,10 +177,8 @@ cdef class Learner:
         cdef float* gradient = self.gradient
         cdef float rate = self.rate / (1 - self.scorer.dropout)
         cdef const Dense* dense
-        cdef float square = 0
         cdef float* bias = self.weights.bias
         cdef float* output_bias = self.weights.output_bias
-        cdef float* sums = &self.x_sums[0]
         if self.weights.has_hidden:
             memset(self.hidden_gradient, 0, width * sizeof(float))
             dot_rows(self.hidden_gradient, self.weights.output, n_classes, step.units, step.n_units, gradient)
@@ -198,15 +191,8 @@ cdef class Learner:
             gradient = self.hidden_gradient
         for j in range(width):
             bias[j] -= self.rate * self.x_out * gradient[j]
-        if self.x_ada:
-            i = 0
-            dot_rows(&square, gradient, width, <int32_t*>&i, 1, gradient)
-            for i in range(step.n_rows):
-                sums[step.rows[i]] += square
-                factors[i] = -rate * self.x_row / sqrtf(1 + self.x_ada * self.x_sums[step.rows[i]])
-        else:
-            for i in range(step.n_rows):
-                factors[i] = -rate * self.x_row
+        for i in range(step.n_rows):
+            factors[i] = -rate
         add_to_rows(self.weights.rows, width, step.rows, factors, step.n_rows, gradient)
         for i in range(step.n_dense):
             dense = &step.dense[i]

@@ -17,25 +17,36 @@
     else if (width - at == 32) { enum { LANES = 32 }; BODY }                             \
     else if (width - at == 16) { enum { LANES = 16 }; BODY }
 
-#define SUM_ROWS(TYPE)                                                                   \
-    IN_BLOCKS(                                                                           \
-        float sums[LANES];                                                               \
-        for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = out[at + j];                     \
-        for (ptrdiff_t i = 0; i < n; i++) {                                              \
-            const TYPE *row = matrix + rows[i] * width + at;                             \
-            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += factors[i] * row[j];        \
-        }                                                                                \
-        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j];)
-
 /* out += sum over i of factors[i] * matrix[rows[i]] */
 VECTORISED static void sum_rows(float *restrict out, const float *matrix, ptrdiff_t width,
                                 const int32_t *rows, const float *factors, ptrdiff_t n) {
-    SUM_ROWS(float)
+    IN_BLOCKS(
+        float sums[LANES];
+        for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = out[at + j];
+        for (ptrdiff_t i = 0; i < n; i++) {
+            const float *row = matrix + rows[i] * width + at;
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += factors[i] * row[j];
+        }
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j];)
 }
 
+#define SUM_BYTES(LANES)                                                                 \
+    for (; at + LANES <= width; at += LANES) {                                           \
+        int16_t sums[LANES] = {0};                                                       \
+        for (ptrdiff_t i = first; i < end; i++) {                                        \
+            const int8_t *row = matrix + rows[i] * width + at;                           \
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += row[j];                     \
+        }                                                                                \
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] += scales[at + j] * sums[j];   \
+    }
+
+/* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time. */
 VECTORISED static void sum_byte_rows(float *restrict out, const int8_t *matrix, ptrdiff_t width,
-                                     const int32_t *rows, const float *factors, ptrdiff_t n) {
-    SUM_ROWS(int8_t)
+                                     const int32_t *rows, const float *scales, ptrdiff_t n) {
+    for (ptrdiff_t first = 0; first < n; first += 256) {
+        ptrdiff_t at = 0, end = first + 256 < n ? first + 256 : n;
+        SUM_BYTES(128) SUM_BYTES(96) SUM_BYTES(64) SUM_BYTES(32) SUM_BYTES(16)
+    }
 }
 
 /* matrix[rows[i]] += factors[i] * vector */
@@ -60,6 +71,17 @@ VECTORISED static void dot_rows(float *restrict out, const float *matrix, ptrdif
             for (ptrdiff_t j = 0; j < 8; j++) sums[j] += row[at + j] * vector[at + j];
         out[rows[i]] = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
     }
+}
+
+/* Bit j says whether values[j] > 0, for j < n <= 64. */
+VECTORISED static uint64_t positive(const float *values, ptrdiff_t n) {
+    uint64_t bits = 0;
+    for (ptrdiff_t at = 0; at < n; at += 16) {
+        uint32_t part = 0;
+        for (int j = 0; j < 16; j++) part |= -(uint32_t)(values[at + j] > 0) & 1u << j;
+        bits |= (uint64_t)part << at;
+    }
+    return bits;
 }
 
 /* The place of the first largest of values[j] + offsets[j]. Floats are compared as the integers that

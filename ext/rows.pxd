@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t
+from libc.stdint cimport int8_t, int32_t, uint64_t
 
 
 cdef extern from "rows.h" nogil:
@@ -6,7 +6,7 @@ cdef extern from "rows.h" nogil:
         float* out, const float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n
     )
     void sum_byte_rows(
-        float* out, const int8_t* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n
+        float* out, const int8_t* matrix, Py_ssize_t width, const int32_t* rows, const float* scales, Py_ssize_t n
     )
     void add_to_rows(
         float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n, const float* vector
@@ -14,5 +14,6 @@ cdef extern from "rows.h" nogil:
     void dot_rows(
         float* out, const float* matrix, Py_ssize_t width, const int32_t* rows, Py_ssize_t n, const float* vector
     )
+    uint64_t positive(const float* values, Py_ssize_t n)
     Py_ssize_t best_place(const float* values, const float* offsets, Py_ssize_t width, int32_t* scratch)
     float exponentials(float* out, const float* values, const float* offsets, float shift, Py_ssize_t width)

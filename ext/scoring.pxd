@@ -1,6 +1,6 @@
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint64_t
 
-from rbmfeat.ext.keys cimport KeyIndex
+from rbmfeat.ext.keys cimport FixedIndex
 from rbmfeat.ext.state cimport State
 from rbmfeat.ext.systems cimport N_MOVES, System, Tree
 from rbmfeat.ext.templates cimport Extractor, Table
@@ -20,10 +20,10 @@ cdef class Classes:
 cdef class Weights:
     cdef Table table
     cdef Classes classes
-    cdef KeyIndex sparse, blocks
+    cdef FixedIndex sparse, blocks
     cdef const int32_t[::1] block_rows, counting
     cdef float* rows  # either these, while learning,
-    cdef const int8_t* byte_rows  # or these, each times its scale
+    cdef const int8_t* byte_rows  # or these, each column times its scale
     cdef const float* scales
     cdef float* dense
     cdef float* bias
@@ -66,9 +66,9 @@ cdef class Scorer:
     cdef float* factors
     cdef float* hidden
     cdef int32_t* places
+    cdef const uint64_t** slots  # of the extracted keys
     cdef uint64_t random
     cdef float dropout, hidden_dropout
-    cdef const uint8_t* chances  # in 256ths, that each sparse feature is dropped; NULL in parsing
     cdef list arrays
     cdef object poll
     cdef Py_ssize_t work
@@ -76,6 +76,8 @@ cdef class Scorer:
     cdef Step* new_steps(self, Py_ssize_t count) except NULL
     cdef State* new_states(self, Py_ssize_t count) except NULL
     cdef int score(self, const State* s, Step* step) except -1 nogil
+    cdef void extract(self, const State* s) noexcept nogil
+    cdef int add_up(self, const State* s, Step* step) except -1 nogil
     cdef void look_up(self, Step* step) noexcept nogil
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
     cdef void activate(self, Step* step) noexcept nogil

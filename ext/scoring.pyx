@@ -7,9 +7,9 @@ from libc.math cimport INFINITY, logf
 from libc.stdint cimport int8_t, int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from rbmfeat.ext.keys cimport PREFETCH, Buckets, KeyIndex, find_key, prefetch_key
+from rbmfeat.ext.keys cimport LOWEST_BIT, PREFETCH, FixedIndex, Slots, number_in, slot_of
 from rbmfeat.ext.random cimport random_bits, scramble
-from rbmfeat.ext.rows cimport best_place, exponentials, sum_byte_rows, sum_rows
+from rbmfeat.ext.rows cimport best_place, exponentials, positive, sum_byte_rows, sum_rows
 from rbmfeat.ext.state cimport State, place_state, state_size
 from rbmfeat.ext.systems cimport LEFT, N_MOVES, Arc, System, Tree
 from rbmfeat.ext.templates cimport Extractor, Inputs, Table, allocate
@@ -76,12 +76,12 @@ cdef class Weights:
             raise ValueError("the rows have the wrong width")
         if table.n_labels != classes.n_labels:
             raise ValueError("the features were compiled for other labels")
-        self.sparse, self.blocks = KeyIndex(p.keys), KeyIndex(p.block_keys)
+        self.sparse, self.blocks = FixedIndex(p.keys), FixedIndex(p.block_keys)
         if p.scales is None:
             self.rows = <float*>pointer(self.arrays, p.rows, np.float32, (len(p.keys), self.width))
         else:
             self.byte_rows = <int8_t*>pointer(self.arrays, p.rows, np.int8, (len(p.keys), self.width))
-            self.scales = <float*>pointer(self.arrays, p.scales, np.float32, (len(p.keys),))
+            self.scales = <float*>pointer(self.arrays, p.scales, np.float32, (self.width,))
         sizes = table.block_sizes(p.block_keys)
         self.block_rows = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
         self.dense = <float*>pointer(self.arrays, p.dense, np.float32, (sizes.sum(), self.width))
@@ -95,7 +95,7 @@ cdef class Weights:
     def row(self, Py_ssize_t number):
         """A sparse feature's weights."""
         rows = self.arrays[0]
-        return rows[number] * (np.float32(1) if self.scales == NULL else self.arrays[1][number])
+        return rows[number] * (np.float32(1) if self.scales == NULL else self.arrays[1])
 
 
 @cython.final
@@ -107,10 +107,13 @@ cdef class Memo:
         self.tags, self.sums = np.zeros(size, np.uint64), np.empty((size, weights.width), np.float32)
 
 
-cdef inline bint dropped(uint64_t* random, uint64_t* bits, Py_ssize_t i, uint64_t threshold) noexcept nogil:
-    """True with probability threshold / 256. Call it with i = 0, 1, 2...: one draw serves eight calls."""
-    bits[0] = random_bits(random) if i % 8 == 0 else bits[0] >> 8
-    return bits[0] & 255 < threshold
+cdef inline uint64_t survivors(uint64_t* random, float dropout) noexcept nogil:
+    """64 bits, each 0 with probability `dropout`, to the nearest 256th."""
+    cdef uint64_t dropped = 0, share = <uint64_t>(256 * dropout + 0.5)
+    cdef int digit
+    for digit in range(8 if share else 0):  # AND halves the chance so far, and OR adds a half to that
+        dropped = dropped | random_bits(random) if share >> digit & 1 else dropped & random_bits(random)
+    return ~dropped
 
 
 @cython.final
@@ -125,6 +128,7 @@ cdef class Scorer:
         self.factors = <float*>allocate(self.arrays, most * sizeof(float))
         self.hidden = <float*>allocate(self.arrays, most * sizeof(float))
         self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
+        self.slots = <const uint64_t**>allocate(self.arrays, most * sizeof(uint64_t*))
         if memo is not None:
             if memo.sums.shape[1] != weights.width:
                 raise ValueError("the memo was made for other weights")
@@ -156,17 +160,29 @@ cdef class Scorer:
         return states
 
     cdef int score(self, const State* s, Step* step) except -1 nogil:
+        """Scoring has three stages. Each asks memory for what the next one reads."""
+        self.extract(s)
+        self.look_up(step)
+        return self.add_up(s, step)
+
+    cdef void extract(self, const State* s) noexcept nogil:
+        cdef const uint64_t* keys = self.extractor.keys
+        cdef const uint64_t** slots = self.slots
+        cdef Slots sparse = self.weights.sparse.slots
+        cdef Py_ssize_t t
+        self.extractor.extract(s)
+        for t in range(self.weights.table.n_sparse):
+            slots[t] = slot_of(sparse, keys[t])
+            PREFETCH(slots[t])
+
+    cdef int add_up(self, const State* s, Step* step) except -1 nogil:
         cdef Py_ssize_t i, width = self.weights.width
         cdef float* sums = self.hidden if self.weights.has_hidden else step.scores
-        self.extractor.extract(s)
-        self.look_up(step)
         memcpy(sums, self.weights.bias, width * sizeof(float))
         for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
             self.add_dense(&step.dense[i], sums)
         if self.weights.scales != NULL:
-            for i in range(step.n_rows):
-                self.factors[i] = self.weights.scales[step.rows[i]]
-            sum_byte_rows(sums, self.weights.byte_rows, width, step.rows, self.factors, step.n_rows)
+            sum_byte_rows(sums, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows)
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
@@ -182,33 +198,33 @@ cdef class Scorer:
         return 0
 
     cdef void look_up(self, Step* step) noexcept nogil:
-        """Finds the extracted keys' weights. Buckets, then rows, are all requested before any is used."""
+        """Finds the extracted keys' weights. Whether a feature has any is unpredictable: nothing branches on it."""
         cdef const uint64_t* keys = self.extractor.keys
-        cdef Buckets sparse = self.weights.sparse.buckets
-        cdef Py_ssize_t t, found, n = 0, n_sparse = self.weights.table.n_sparse
-        cdef uint64_t bits = 0, threshold = <uint64_t>(256 * self.dropout)
+        cdef const uint64_t** slots = self.slots
+        cdef Py_ssize_t t, at, found, n = 0, n_sparse = self.weights.table.n_sparse
+        cdef Py_ssize_t size = self.weights.width * (sizeof(float) if self.weights.scales == NULL else 1)
+        cdef const char* matrix = <char*>self.weights.byte_rows if self.weights.scales else <char*>self.weights.rows
+        cdef uint64_t row, block, kept = 0, n_rows = self.weights.sparse.slots.size
         cdef int32_t* rows = step.rows
-        cdef int32_t block
         cdef Dense* dense
         for t in range(n_sparse):
-            prefetch_key(sparse, keys[t])
-        for t in range(n_sparse):
-            rows[n] = find_key(sparse, keys[t])
-            n += rows[n] >= 0
-        if self.chances != NULL:
+            row = number_in(slots[t], keys[t])
+            rows[n] = <int32_t>row
+            n += row < n_rows
+        if self.dropout:
             found, n = n, 0
             for t in range(found):
+                kept = kept >> 1 if t & 63 else survivors(&self.random, self.dropout)
                 rows[n] = rows[t]
-                n += not dropped(&self.random, &bits, t, self.chances[rows[t]])
+                n += kept & 1
+        for at in range(0, size, 64):
+            for t in range(n):
+                PREFETCH(matrix + at + rows[t] * size)
         step.n_rows, step.n_dense = n, 0
-        cdef Py_ssize_t at, size = self.weights.width * (sizeof(float) if self.weights.scales == NULL else 1)
-        cdef const char* first = <char*>self.weights.byte_rows if self.weights.scales else <char*>self.weights.rows
-        for t in range(n):
-            for at in range(0, size, 64):
-                PREFETCH(first + rows[t] * size + at)
+        kept = survivors(&self.random, self.dropout)
         for t in range(n_sparse, self.weights.table.n_templates):
-            block = find_key(self.weights.blocks.buckets, keys[t])
-            if block < 0 or (threshold and dropped(&self.random, &bits, 0, threshold)):
+            block = number_in(slot_of(self.weights.blocks.slots, keys[t]), keys[t])
+            if block >= self.weights.blocks.slots.size or not kept >> (t & 63) & 1:
                 continue
             dense = &step.dense[step.n_dense]
             dense.vector = self.extractor.vector(t, step.products + step.n_dense * self.weights.longest_vector)
@@ -238,13 +254,17 @@ cdef class Scorer:
 
     cdef void activate(self, Step* step) noexcept nogil:
         """From the hidden layer's sums to the class scores. Most units are off, and cost nothing."""
-        cdef Py_ssize_t j, n = 0
-        cdef uint64_t bits = 0, threshold = <uint64_t>(256 * self.hidden_dropout)
+        cdef Py_ssize_t j, first = 0, n = 0, width = self.weights.width
+        cdef uint64_t kept
         cdef float scale = 1 / (1 - self.hidden_dropout)
         cdef const float* sums = self.hidden
-        for j in range(self.weights.width):
-            step.units[n], step.activations[n] = j, sums[j] * scale
-            n += (sums[j] > 0) & (threshold == 0 or not dropped(&self.random, &bits, j, threshold))
+        while first < width:
+            kept = positive(sums + first, min(64, width - first)) & survivors(&self.random, self.hidden_dropout)
+            while kept:
+                j = first + LOWEST_BIT(kept)
+                step.units[n], step.activations[n] = j, sums[j] * scale
+                n, kept = n + 1, kept & (kept - 1)
+            first += 64
         step.n_units = n
         memcpy(step.scores, self.weights.output_bias, self.classes.width * sizeof(float))
         sum_rows(step.scores, self.weights.output, self.classes.width, step.units, step.activations, n)
@@ -264,19 +284,3 @@ cdef class Scorer:
         for c in range(self.classes.width):
             out[c] *= share
         return highest + logf(total)
-
-
-def quantise(const float[:, ::1] rows not None, int8_t[:, ::1] out not None, float[::1] scales not None):
-    """Rounds each row to bytes times one scale."""
-    cdef Py_ssize_t i, j
-    cdef float largest, factor
-    if not rows.shape[0] == out.shape[0] == scales.shape[0] or rows.shape[1] != out.shape[1]:
-        raise ValueError("the shapes differ")
-    with nogil:
-        for i in range(rows.shape[0]):
-            largest = 1e-20
-            for j in range(rows.shape[1]):
-                largest = max(largest, rows[i, j], -rows[i, j])
-            scales[i], factor = largest / 127, 127 / largest
-            for j in range(rows.shape[1]):
-                out[i, j] = <int8_t>(<int>(rows[i, j] * factor + <float>128.5) - 128)

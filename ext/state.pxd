@@ -77,11 +77,11 @@ cdef inline void copy_state(State* to, const State* source) noexcept nogil:
 
 
 cdef inline int32_t on_stack(const State* s, Py_ssize_t i) noexcept nogil:
-    return s.stack[s.depth - 1 - i] if i < s.depth else MISSING
+    return s.stack[max(s.depth - 1 - i, 0)] | -(i >= s.depth)  # arithmetic, as a branch would be mispredicted
 
 
 cdef inline int32_t lookahead(const State* s, Py_ssize_t i) noexcept nogil:
-    return <int32_t>(s.unread + i) if s.unread + i <= s.n else MISSING
+    return <int32_t>(s.unread + i) | -(s.unread + i > s.n)
 
 
 cdef inline int32_t in_buffer(const State* s, Py_ssize_t i) noexcept nogil:

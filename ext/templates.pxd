@@ -48,11 +48,13 @@ cdef class Table:
     cdef const Atom* atoms
     cdef const Template* templates
     cdef const int32_t* maps
+    cdef uint64_t* salts  # per template
     cdef const int32_t[:, ::1] nulls
     cdef list arrays
     cdef readonly tuple dims
     cdef readonly Py_ssize_t n_addresses, n_atoms, n_templates, n_sparse, n_columns, n_labels
     cdef Py_ssize_t n_column_atoms
+    cdef Py_ssize_t n_short[4]  # how many of the first templates have at most this arity
     cdef bint omit_nulls
 
 
@@ -62,6 +64,7 @@ cdef class Extractor:
     cdef int32_t* tokens  # column c of node i is tokens[i * n_columns + c], for i from -1
     cdef int32_t* nodes  # per address
     cdef uint64_t* values  # per atom
+    cdef uint64_t* hashes  # of the values
     cdef uint64_t* keys  # per template
     cdef list arrays
 

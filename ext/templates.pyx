@@ -72,6 +72,11 @@ cdef class Table:
         self.n_columns, self.n_labels, self.dims, self.omit_nulls = len(nulls), n_labels, tuple(dims), omit_nulls
         self.n_column_atoms = sum([atom[0] == COLUMN for atom in atoms])
         self.n_sparse = sum([template[2 + MOST_PARTS] < 0 for template in templates])
+        highest = np.maximum.accumulate([template[1] for template in templates])
+        self.n_short = np.searchsorted(highest, range(4), "right").tolist()
+        self.salts = <uint64_t*>allocate(self.arrays, self.n_templates * sizeof(uint64_t))
+        for t in range(self.n_templates):
+            self.salts[t] = <uint64_t>self.templates[t].group << 52 | scramble(self.templates[t].group + 1) >> 12
 
     def block_sizes(self, keys):
         """For keys of dense templates, the size of each one's vector."""
@@ -149,12 +154,12 @@ cdef inline int32_t step(const State* s, int32_t kind, int32_t start) noexcept n
         return node.head
     if kind == ANC:
         return top_ancestor(s, start)
+    if kind == PRED:
+        return (start - 1) | -(start <= 1)
+    if kind == SUCC:
+        return (start + 1) | -((start <= 0) | (start >= s.n))
     if start <= 0:
         return MISSING
-    if kind == PRED:
-        return start - 1 if start > 1 else MISSING
-    if kind == SUCC:
-        return start + 1 if start < s.n else MISSING
     if kind == LDESC or kind == RDESC:
         return edge(s, start, kind == RDESC)
     if kind == PLDESC or kind == PRDESC:
@@ -183,6 +188,7 @@ cdef class Extractor:
         self.tokens = <int32_t*>allocate(self.arrays, (inputs.longest + 2) * width * sizeof(int32_t)) + width
         self.nodes = <int32_t*>allocate(self.arrays, table.n_addresses * sizeof(int32_t))
         self.values = <uint64_t*>allocate(self.arrays, (table.n_atoms + 1) * sizeof(uint64_t))
+        self.hashes = <uint64_t*>allocate(self.arrays, (table.n_atoms + 1) * sizeof(uint64_t))
         self.keys = <uint64_t*>allocate(self.arrays, table.n_templates * sizeof(uint64_t))
         for c in range(width):
             self.tokens[c - width], self.tokens[c] = table.nulls[c, 0], table.nulls[c, 1]
@@ -207,16 +213,28 @@ cdef class Extractor:
         cdef const int32_t* tokens = self.tokens
         cdef int32_t* nodes = self.nodes
         cdef uint64_t* values = self.values
+        cdef uint64_t* hashes = self.hashes
         cdef uint64_t* keys = self.keys
+        cdef const uint64_t* salts = self.table.salts
         cdef Py_ssize_t i, width = self.table.n_columns, n_column_atoms = self.table.n_column_atoms
-        for i in range(self.table.n_addresses):
+        cdef Py_ssize_t n_addresses = self.table.n_addresses, n_atoms = self.table.n_atoms
+        cdef Py_ssize_t n_templates = self.table.n_templates
+        for i in range(n_addresses):
             nodes[i] = locate(s, addresses[i], nodes)
         for i in range(n_column_atoms):
             values[i] = tokens[nodes[atoms[i].first] * width + atoms[i].offset]
-        for i in range(n_column_atoms, self.table.n_atoms):
+            hashes[i] = hash_of(values[i])
+        for i in range(n_column_atoms, n_atoms):
             values[i] = evaluate(s, &atoms[i], nodes, maps, tokens, width)
-        for i in range(self.table.n_templates):
-            keys[i] = key_of(&templates[i], values)
+            hashes[i] = hash_of(values[i])
+        for i in range(self.table.n_short[1]):  # a loop for each arity, to be compiled for it
+            keys[i] = key_of(templates[i].parts, 1, hashes) ^ salts[i]
+        for i in range(self.table.n_short[1], self.table.n_short[2]):
+            keys[i] = key_of(templates[i].parts, 2, hashes) ^ salts[i]
+        for i in range(self.table.n_short[2], self.table.n_short[3]):
+            keys[i] = key_of(templates[i].parts, 3, hashes) ^ salts[i]
+        for i in range(self.table.n_short[3], n_templates):
+            keys[i] = key_of(templates[i].parts, templates[i].arity, hashes) ^ salts[i]
 
     cdef bint is_void(self, Py_ssize_t t) noexcept nogil:
         """Whether template t has no feature now. Training gives such keys no row, so parsing need not ask."""
@@ -277,20 +295,19 @@ cdef inline uint64_t evaluate(
     return maps[atom.offset + min(count, atom.last)] * (a != MISSING)
 
 
+cdef inline uint64_t hash_of(uint64_t value) noexcept nogil:
+    value = (value ^ (value >> 32)) * 0x9E3779B97F4A7C15ULL
+    return (value ^ (value >> 29)) * 0xBF58476D1CE4E5B9ULL
+
+
 cdef inline uint64_t rotated(uint64_t x, int bits) noexcept nogil:
-    """Keeps the high bits of two label sets from cancelling each other in a key."""
     return (x << bits) | (x >> (64 - bits))
 
 
-cdef inline uint64_t key_of(const Template* template, const uint64_t* values) noexcept nogil:
-    cdef uint64_t group = template.group
-    cdef uint64_t mixed = (
-        group * 0x9E3779B97F4A7C15ULL
-        + values[template.parts[0]] * 0xD6E8FEB86659FD93ULL
-        + rotated(values[template.parts[1]] * 0xA3B195354A39B70DULL, 21)
-        + rotated(values[template.parts[2]] * 0x1B03738712FAD5C9ULL, 42)
-    )
+cdef inline uint64_t key_of(const int32_t* parts, Py_ssize_t arity, const uint64_t* hashes) noexcept nogil:
+    """Tabulation hashing: the atoms' hashes are added, each rotated by its place. A padding part adds 0."""
+    cdef uint64_t mixed = hashes[parts[0]]
     cdef Py_ssize_t i
-    for i in range(3, template.arity):
-        mixed = (mixed ^ (mixed >> 29)) * 0xC2B2AE3D27D4EB4FULL + values[template.parts[i]]
-    return (scramble(mixed) >> 12) | (group << 52)
+    for i in range(1, arity):
+        mixed += rotated(hashes[parts[i]], 7 * i)
+    return mixed >> 12

@@ -82,7 +82,7 @@ def template_weights(classifier: Classifier) -> dict[str, float]:
     """Each template's share of the first layer's weight (the lengths of its rows), the largest first."""
     p, features = classifier.parameters, classifier.features
     assert p.scales is not None
-    lengths = p.scales * np.sqrt(np.einsum("ij,ij->i", p.rows, p.rows, dtype=np.float32))
+    lengths = np.sqrt(np.einsum("ij,ij,j->i", p.rows, p.rows, p.scales**2, dtype=np.float32))
     keys = np.concatenate([p.keys, np.repeat(p.block_keys, features.table.block_sizes(p.block_keys))])
     weights = np.concatenate([lengths, np.linalg.norm(p.dense, axis=1)])
     totals = np.bincount((keys >> np.uint64(GROUP_SHIFT)).astype(np.intp), weights, len(features.model))

@@ -27,6 +27,7 @@ from rbmfeat.parser.training_trees import buildable, default_labels, usable, wit
 from rbmfeat.parser.transition_model import TransitionModel, VectorsLike, check_labels, model_vectors
 from rbmfeat.parser.treebank import DataFormat, Treebank, TreebankLike, as_treebank, read_trees, with_trees
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
+from rbmfeat.parser.treebank.table import cell
 from rbmfeat.vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -124,7 +125,9 @@ class Parser(TransitionModel):
             trees = with_one_root(trees, treebank.name)
         trees, strategy = buildable(trees, system, strategy, treebank.name)
         check_labels(trees.labels, treebank)
-        labelling = Labelling(trees.labels.strings, str(self.root_label or root_label), other_label, strategy)
+        labelling = Labelling(
+            trees.labels.strings, cell(str(self.root_label or root_label)), other_label, strategy
+        )
         tagger = None
         if self.tagger:
             tagger, treebank = self._train_tagger(treebank, held_out, vectors)

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.container import Stored, aligned_empty
-from rbmfeat.ext.scoring import quantise
+
+_BLOCK = 4096  # rows at a time, so that rounding needs little memory
 
 
 @dataclass(frozen=True)
 class Parameters:
     """The first layer, and `output` above it in a network. Without that, the first layer gives the scores.
 
-    The sparse feature `keys[i]` has the weights `rows[i]`, times `scales[i]` once they are rounded to bytes.
+    The sparse feature `keys[i]` has the weights `rows[i]`, times `scales` once they are rounded to bytes.
     Each of `block_keys` has as many consecutive rows of `dense` as its vector has elements.
     """
 
@@ -27,17 +28,18 @@ class Parameters:
     output: NDArray[np.float32] | None = None
     output_bias: NDArray[np.float32] | None = None
 
-    def rounded(self, negligible: float = 0) -> "Parameters":
+    def rounded(self, negligible: Any = 0) -> "Parameters":
         """A copy for parsing: a byte a weight, and no row whose weights are all `negligible` or smaller."""
-        every, scales = aligned_empty(self.rows.shape, np.int8), np.empty(len(self.rows), np.float32)
-        quantise(self.rows, every, scales)
-        kept = np.flatnonzero(scales * 127 > max(negligible, 1e-10))
-        rows = every.take(kept, 0, out=aligned_empty((len(kept), every.shape[1]), np.int8), mode="clip")
+        kept = np.flatnonzero(_largest(self.rows, axis=1) > negligible)
+        scales = np.maximum(_largest(self.rows, axis=0) / 127, np.float32(1e-20))
+        rows = aligned_empty((len(kept), len(scales)), np.int8)
+        for first in range(0, len(kept), _BLOCK):
+            rows[first : first + _BLOCK] = np.rint(self.rows[kept[first : first + _BLOCK]] / scales)
         above = [None if array is None else copied(array) for array in (self.output, self.output_bias)]
         return Parameters(
             self.keys[kept],
             rows,
-            scales[kept],
+            scales,
             self.block_keys,
             copied(self.dense),
             copied(self.bias),
@@ -61,6 +63,10 @@ class Parameters:
             stored.array("output", np.float32, None, None) if layered else None,
             stored.array("output_bias", np.float32, None) if layered else None,
         )
+
+
+def _largest(rows: NDArray[np.float32], axis: int) -> NDArray[np.float32]:
+    return np.maximum(rows.max(axis, initial=0), -rows.min(axis, initial=0))
 
 
 def zeros(*shape: int) -> NDArray[np.float32]:

@@ -52,7 +52,7 @@ class CompiledFeatures:
             if atom.kind == "deprel"
         }
         expanded = [(group, row) for group, template in enumerate(model) for row in self._expand(template)]
-        expanded.sort(key=lambda entry: bool(model.templates[entry[0]].vectors))
+        expanded.sort(key=lambda entry: (bool(model.templates[entry[0]].vectors), len(entry[1])))
         self.groups = [group for group, _ in expanded]
         self.rows = [row for _, row in expanded]
         slots = dict.fromkeys(slot for row in self.rows for slot in row)

@@ -63,7 +63,7 @@ class _Run:
     ) -> None:
         self.task, self.classifier, self.settings, self.random = task, classifier, settings, random
         self.learners: queue.SimpleQueue[Learner] = queue.SimpleQueue()
-        sums = np.zeros(len(classifier.parameters.keys) + 1, np.float32)
+        self.counts = counts
         for _ in range(settings.threads):
             learner: Any = Learner(
                 classifier.weights,
@@ -72,21 +72,11 @@ class _Run:
                 workers.poll,
                 settings.beam,
                 settings.dropout,
-                (255 * (1 - (1 - settings.dropout) * counts / (counts + X("ALPHA", 0)))).astype(np.uint8),
                 X("HDROP", 0.1) if settings.beam == 1 else X("BHDROP", 0.1),
                 int(random.integers(2**63)),
             )
-            learner.x_out, learner.x_dense, learner.x_row = (
-                X("OUT", 1 if settings.hidden else 0.1),
-                X("DENSE", 1),
-                X("ROW", 1),
-            )
-            learner.x_ada, learner.x_margin, learner.x_sums = (
-                X("ADA", 0),
-                X("COST", 0 if settings.hidden else 4),
-                sums,
-            )
-            learner.x_smooth = X("SMOOTH", 0)
+            learner.x_out, learner.x_dense = X("OUT", 0.2 if settings.hidden else 0.1), X("DENSE", 1)
+            learner.x_margin = X("COST", 2 if settings.hidden else 4)
             self.learners.put(learner)
 
     def train(self, judge: Judge | None, history: History) -> Classifier:
@@ -102,7 +92,11 @@ class _Run:
                 _log.info(f"Epoch {len(history)}: loss {loss:.3f}" + (f", dev {score:.2f}" if judge else ""))
             stalled += 1
             if last if score is None else score >= best_score:
-                best, best_score, stalled = self.classifier.parameters.rounded(X("PRUNE", 0)), score or 0, 0
+                best, best_score, stalled = (
+                    self.classifier.parameters.rounded(X("PRUNE", 0 if self.settings.hidden else 0.2)),
+                    score or 0,
+                    0,
+                )
             if last:
                 break
         assert best is not None

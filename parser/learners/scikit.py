@@ -31,6 +31,8 @@ def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifi
         shape = len(found.targets), len(p.rows) + len(p.dense)
         matrix = csr_matrix((found.values, found.columns, found.starts), shape)
         matrix.sort_indices()
+        # liblinear aborts the interpreter if it gets no memory; this raises MemoryError in its stead.
+        np.empty((len(seen), shape[0] + 2 * shape[1]), np.float64)
         estimator = clone(settings.learner)
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=settings.random_state)

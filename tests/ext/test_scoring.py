@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from rbmfeat import FeatureModel
 from rbmfeat.ext.derivations import Instances, Stepper
-from rbmfeat.ext.keys import KeyIndex
+from rbmfeat.ext.keys import FixedIndex, KeyIndex
 from rbmfeat.ext.scoring import Memo, Scorer
 from rbmfeat.ext.systems import FIRST_ARC_MOVE
 from rbmfeat.ext.templates import Extractor
@@ -82,7 +82,7 @@ def design_row(p, choices):
 
 
 def scores(p, choices):
-    rows = p.rows if p.scales is None else p.rows * p.scales[:, None]
+    rows = p.rows if p.scales is None else p.rows * p.scales
     sums = design_row(p, choices) @ np.vstack([rows, p.dense]) + p.bias
     return (sums if p.output is None else np.maximum(sums, 0) @ p.output + p.output_bias)[: len(MOVES)]
 
@@ -108,10 +108,17 @@ def total(p, choices, is_global):
     return sum(s[choice] if is_global else log_softmax(s[ok])[ok.index(choice)] for s, ok, choice in steps)
 
 
-@given(st.lists(st.integers(0, 2**64 - 1), unique_by=lambda key: key >> 20 & 0xFFFFFFFF, max_size=200))
-def test_the_key_index_is_a_dictionary(keys):
-    index = KeyIndex(keys[::2])
+@pytest.mark.parametrize("kind", [KeyIndex, FixedIndex])
+@given(size=st.integers(0, 3000), seed=st.integers(0, 1000))
+def test_an_index_is_a_dictionary(kind, size, seed):
+    keys = np.random.default_rng(seed).integers(0, 2**64, size, np.uint64).tolist()
+    index = kind(keys[::2])
     assert [index.find(key) for key in keys] == [-1 if i % 2 else i // 2 for i in range(len(keys))]
+
+
+def test_a_fixed_index_refuses_a_repeated_key():
+    with pytest.raises(ValueError, match="not distinct"):
+        FixedIndex([5, 7, 5])
 
 
 @both_learners
@@ -130,8 +137,8 @@ def test_scores_are_sums_of_rows(hidden, rounded, choices, length):
 def test_rounding_moves_a_weight_by_at_most_half_a_step():
     p = random_classifier(0).parameters
     q = p.rounded()
-    steps = np.abs(p.rows).max(axis=1, keepdims=True) / 127
-    assert (np.abs(q.rows * q.scales[:, None] - p.rows) <= 0.501 * steps).all()
+    steps = np.abs(p.rows).max(axis=0) / 127
+    assert (np.abs(q.rows * q.scales - p.rows) <= 0.501 * steps).all()
 
 
 @both_learners
