@@ -17,7 +17,6 @@ class Search:
         words: NDArray[np.int32],
         additions: NDArray[np.float32],
         beam: int,
-        per_level: int,
         per_arc: int,
         poll: Callable[[], object],
     ) -> None: ...

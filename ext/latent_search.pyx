@@ -26,7 +26,7 @@ cdef enum:
     MEMO = 1024  # products of a link's matrix and a step's means that are remembered
     # The rest keep the cost linear in a sentence's length. Credit is counted in steps of the walker.
     PREFIX_COST = 256
-    MOST_CREDIT = 64 * PREFIX_COST  # times `per_level`,
+    MOST_CREDIT = 64 * PREFIX_COST  # times `beam`,
     CREDIT_PER_WORD = 6 * PREFIX_COST  # likewise
     COMMITMENT = 100  # words between two cuts of the beam to the best prefix's relatives
 
@@ -82,7 +82,7 @@ cdef class Search:
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] tags, words
     cdef const float[::1] additions
-    cdef Py_ssize_t n_words, beam, per_level, per_arc, credit
+    cdef Py_ssize_t n_words, beam, per_arc, credit
     cdef Prefix* prefixes
     cdef float* vectors  # per prefix, the means of its last step and the z that starts its next
     cdef Entry* queue
@@ -102,15 +102,15 @@ cdef class Search:
 
     def __cinit__(
         self, Network network not None, Table table not None, Inputs inputs not None, starts, tags, words, additions,
-        Py_ssize_t beam, Py_ssize_t per_level, Py_ssize_t per_arc, poll
+        Py_ssize_t beam, Py_ssize_t per_arc, poll
     ):
         cdef Py_ssize_t token, vector = network.width * sizeof(float)
         self.network, self.layer, self.arrays = network, Layer(network, 0, poll), []
         self.starts, self.tags, self.words, self.additions = starts, tags, words, additions
-        self.n_words, self.beam, self.per_level, self.per_arc = starts[len(starts) - 1], beam, per_level, per_arc
+        self.n_words, self.beam, self.per_arc = starts[len(starts) - 1], beam, per_arc
         if not self.n_words <= len(tags) == len(words) == len(additions) == inputs.n_words:
             raise ValueError("the candidates do not fit the inputs")
-        if min(beam, per_level, per_arc, np.diff(starts).min()) < 1 or starts[0] or table.n_labels != network.n_labels:
+        if min(beam, per_arc, np.diff(starts).min()) < 1 or starts[0] or table.n_labels != network.n_labels:
             raise ValueError("the beam or a sentence is empty, or the table is not the network's")
         for token in range(inputs.n_words):
             if not (token < self.n_words) <= self.tags[token] < network.n_tags:
@@ -149,7 +149,7 @@ cdef class Search:
                 self.n_prefixes, self.first_free, self.first_held = 0, MISSING, MISSING
                 self.walker.start()
                 self.survivors[0], n = self.new_prefix(Entry(0, MISSING, TAKE_STEP, SHIFT, 0)), 1
-                self.walked[0], self.credit = self.serial, MOST_CREDIT * self.per_level
+                self.walked[0], self.credit = self.serial, MOST_CREDIT * self.beam
                 for word in range(self.starts[sentence], self.starts[sentence + 1]):
                     n = self.generate(word, n)
                     masses[word] = self.mass(n)
@@ -186,13 +186,13 @@ cdef class Search:
     cdef Py_ssize_t generate(self, Py_ssize_t word, Py_ssize_t n) except -1 nogil:
         """Replaces the n survivors by their best extensions that generate `word` (-1: the end), and counts those.
 
-        Scores only fall, so extensions leave the queue best first. At most `per_level` prefixes are made for each
+        Scores only fall, so extensions leave the queue best first. At most `beam` prefixes are made for each
         number of steps since the last Shift. That bounds the work, and none of them is a dead end.
         """
         cdef Entry entry
         cdef Py_ssize_t i, level, deepest = 0
         cdef int32_t place
-        self.credit = min(max(self.credit, 0) + CREDIT_PER_WORD * self.per_level, MOST_CREDIT * self.per_level)
+        self.credit = min(max(self.credit, 0) + CREDIT_PER_WORD * self.beam, MOST_CREDIT * self.beam)
         self.n_entries = 0
         for i in range(n):
             self.offer(self.prefixes[self.survivors[i]].score, self.survivors[i], CHOOSE_ACTION, 0, 0)
@@ -228,7 +228,7 @@ cdef class Search:
     cdef Py_ssize_t allowance(self, int action, Py_ssize_t word) noexcept nogil:
         """How many prefixes a level may have. Without credit, only the steps that lead on are taken."""
         if self.credit > 0:
-            return self.per_level
+            return self.beam
         return action == RIGHT_ARC or word == MISSING
 
     cdef int choose_action(self, int32_t place, Py_ssize_t word) except -1 nogil:

@@ -15,9 +15,6 @@ class Follower:
         sentences: NDArray[np.int64],
         seed: int = 0,
         dropout: float = 0,
-        link_dropout: float = 0,
         contrastive: bool = False,
     ) -> tuple[float, NDArray[np.float32]]: ...
-    def update(
-        self, moments: NDArray[np.float32], rate: float, decay: float, link_rate: float, feature_rate: float
-    ) -> None: ...
+    def update(self, moments: NDArray[np.float32], rate: float, decay: float) -> None: ...

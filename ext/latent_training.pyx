@@ -57,7 +57,7 @@ cdef class Follower:
     cdef Py_ssize_t n_vectors
     cdef float[:, ::1] gradient
     cdef uint8_t* touched
-    cdef float dropout, link_dropout
+    cdef float dropout  # of features, and of the means that links carry
     cdef bint contrastive, learning
     cdef list arrays
 
@@ -85,7 +85,7 @@ cdef class Follower:
     def log_likelihoods(self):
         cdef double[::1] result = np.zeros(self.examples.inputs.n_sentences)
         cdef Py_ssize_t sentence
-        self.learning, self.dropout, self.link_dropout = False, 0, 0
+        self.learning, self.dropout = False, 0
         with nogil:
             for sentence in range(result.shape[0]):
                 self.forward(sentence, &result[sentence])
@@ -96,7 +96,7 @@ cdef class Follower:
         cdef float[:, ::1] result = np.zeros((self.examples.inputs.n_words, self.network.hidden), np.float32)
         cdef Py_ssize_t sentence, t, size = self.network.hidden * sizeof(float)
         cdef double ignored = 0
-        self.learning, self.dropout, self.link_dropout = False, 0, 0
+        self.learning, self.dropout = False, 0
         with nogil:
             for sentence in range(self.examples.inputs.n_sentences):
                 for t in range(self.forward(sentence, &ignored)):
@@ -104,7 +104,7 @@ cdef class Follower:
                         memcpy(&result[self.steps[t].generated, 0], self.vector(t + following, MEANS), size)
         return np.asarray(result)
 
-    def differentiate(self, const int64_t[::1] sentences, seed=0, dropout=0, link_dropout=0, contrastive=False):
+    def differentiate(self, const int64_t[::1] sentences, seed=0, dropout=0, contrastive=False):
         """Adds to the gradient that of these sentences. Returns their log-likelihood, and the gradient."""
         cdef Py_ssize_t i
         cdef double total = 0
@@ -112,7 +112,7 @@ cdef class Follower:
             raise ValueError("no such sentence")
         if not self.learning:
             self.gradient = np.zeros_like(self.network.matrix)
-        self.learning, self.dropout, self.link_dropout, self.layer.random = True, dropout, link_dropout, seed
+        self.learning, self.dropout, self.layer.random = True, dropout, seed
         self.contrastive = contrastive and self.network.kind == TRBM
         with nogil:
             for i in range(sentences.shape[0]):
@@ -121,11 +121,10 @@ cdef class Follower:
                 self.flush(i)
         return total, np.asarray(self.gradient)
 
-    def update(self, float[:, ::1] moments, float rate, float decay, float link_rate=1, float feature_rate=1):
+    def update(self, float[:, ::1] moments, float rate, float decay):
         """Spends the gradient on a step of Adam, for the rows that it reaches. Threads do so without locks."""
         cdef Py_ssize_t row, width = self.network.width, n_options = self.network.n_options
         cdef bint is_bias
-        cdef float r
         if not self.learning or (moments.shape[0], moments.shape[1]) != (self.network.n_rows, 2 * width):
             raise ValueError("there is no gradient, or the moments do not fit it")
         with nogil:
@@ -133,11 +132,8 @@ cdef class Follower:
             for row in range(self.network.n_rows):
                 if self.touched[row]:
                     self.touched[row], is_bias = False, n_options <= row <= self.network.constant_row
-                    r = rate
-                    if row >= self.network.link_rows:
-                        r *= link_rate if row < self.network.action_rows else feature_rate
                     ascend(
-                        self.network.row(row), &moments[row, 0], &self.gradient[row, 0], width, r,
+                        self.network.row(row), &moments[row, 0], &self.gradient[row, 0], width, rate,
                         0 if is_bias else decay, OPTION_BOUND if row < n_options else INPUT_BOUND
                     )
                     if row < n_options and self.network.kind == TRBM:
@@ -211,12 +207,12 @@ cdef class Follower:
     cdef void end_step(self, Py_ssize_t t) noexcept nogil:
         cdef float* means = self.vector(t, MEANS)
         cdef float* slope = self.vector(t, SLOPE)
-        cdef float scale = 1 / (1 - self.link_dropout)
+        cdef float scale = 1 / (1 - self.dropout)
         cdef Py_ssize_t j
         self.layer.means(self.z, means)
-        if self.link_dropout:
+        if self.dropout:
             for j in range(self.network.hidden):
-                means[j] *= scale * <int>(random_unit(&self.layer.random) >= self.link_dropout)
+                means[j] *= scale * <int>(random_unit(&self.layer.random) >= self.dropout)
         for j in range(self.network.width):
             slope[j] = means[j] * self.layer.off[j]
         memset(self.vector(t, SENT), 0, self.network.width * sizeof(float))

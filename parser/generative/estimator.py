@@ -42,8 +42,9 @@ class GenerativeParser(Model):
     features: as for `Parser`, but without look-ahead; "none" for latent units alone.
     vectors: `WordVectors` or a vector file. functions: those that the features call by name.
     tags: the columns that together make a word's tag; by default, those of UPOS and XPOS that are filled.
-    min_count: how often a word must occur with a tag not to become that tag's unknown word.
-    beam: how many prefixes survive each word. hidden: latent units. dropout: the share of features left out.
+    min_count: how often a word must occur with a tag, or a feature's value, not to be pooled with the rare.
+    beam: how many prefixes survive each word. hidden: latent units.
+    dropout: the share of features, and of the latent means that links carry, left out in training.
     mean_field: whether the ISBN updates its latent means after each decision, rather than feeding forward.
     contrastive: whether to train the TRBM by contrastive divergence, rather than by the exact gradient.
     latent: False gives a log-linear model of the features, with weights of rank `hidden` and no links.

@@ -13,7 +13,7 @@ from rbmfeat.parser.generative.spelling import Spelling
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.workers import poll
 
-MAX_TAGS = 10_000
+MAX_TAGS = 5000
 
 _MOST_CANDIDATES = 8
 _MARGIN = 7.0  # by which a candidate's log-probability may lie below the best one's, before context is known

@@ -15,7 +15,8 @@ from rbmfeat.parser.inputs import InputReport
 from rbmfeat.parser.treebank import Sentence, Treebank, with_trees
 from rbmfeat.workers import poll
 
-_PER_LEVEL = 2  # prefixes made for each number of steps since the last Shift, in beams
+MAX_RANKED_WORDS = 1_000_000  # in the k best trees of one sentence
+
 _PER_ARC = 5  # labels tried, or half the beam if that is more
 
 
@@ -45,6 +46,9 @@ class Search:
         k: int,
         spell: bool,
     ) -> None:
+        if k * treebank.lengths.max() > MAX_RANKED_WORDS:
+            cause = f"{k:,} trees of this sentence are more than the limit of {MAX_RANKED_WORDS:,} words"
+            raise treebank.fault(treebank.starts[treebank.lengths.argmax()], cause)
         self._joint, self._treebank = joint, treebank
         self._retagged = joint.lexicon.untagged(treebank) | bool(retag)
         cache: Cache = {}
@@ -60,13 +64,14 @@ class Search:
         table, self._tags = joint.features.table, tags.ravel()
         inputs = Inputs(table, columns, np.arange(tags.size + 1), encodings[0].matrices)
         candidates = self._tags, words.ravel(), spellings.ravel()
-        widths = beam, int(_PER_LEVEL * beam), max(_PER_ARC, beam // 2)
+        widths = beam, max(_PER_ARC, beam // 2)
         kernel = latent_search.Search(
             joint.network, table, inputs, treebank.starts, *candidates, *widths, poll
         )
         self._trees, self._scores, self._masses, self._totals = kernel.run(k)
 
     def parsed(self, rank: int = 0) -> Treebank:
+        poll()
         heads, labels, tokens = self._trees[rank]
         treebank = self._treebank
         if self._retagged.any():

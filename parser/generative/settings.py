@@ -33,7 +33,7 @@ class Settings:
     hidden: int = 100
     learning_rate: float = 0.005
     dropout: float = 0.1
-    min_count: int = 5
+    min_count: int = 20
     random_state: int = 0
 
     @classmethod

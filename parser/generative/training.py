@@ -31,14 +31,12 @@ from rbmfeat.vectors import WordVectors
 
 _log = logging.getLogger(__name__)
 
+MAX_WEIGHTS = 50_000_000
+
 _BATCH = 16  # sentences
 _BATCHES_PER_JOB = 8
-_MIN_FEATURE_COUNT = 10  # steps; rarer values of a template share a row
-_DECAY = 0.02
-_LINK_DROPOUT = 0.0
-_LINK_RATE = 1.0
-_FEATURE_RATE = 1.0
-_INIT = 0.05
+_DECAY = 0.06
+_INIT = 0.05  # standard deviation
 _PATIENCE = 3  # epochs without a better likelihood on the held-out trees
 _CHECKPOINT_KIND = "generative checkpoint"
 
@@ -59,9 +57,13 @@ def prepare(
     joint = Joint(settings, lexicon, labels, compiled, np.zeros(0, np.uint64), np.zeros(0, np.uint64))
     examples, _ = joint.examples(treebank, trees)
     sparse, dense = (
-        index.keys[index.counts >= _MIN_FEATURE_COUNT] for index in examples.count_features(workers.poll)
+        index.keys[index.counts >= settings.min_count] for index in examples.count_features(workers.poll)
     )
-    return replace(joint, sparse_keys=sparse, dense_keys=dense), examples
+    joint = replace(joint, sparse_keys=sparse, dense_keys=dense)
+    if (size := joint.empty_network().n_rows * settings.hidden) > MAX_WEIGHTS:
+        advice = "raise min_count, or lower hidden"
+        raise RbmfeatError(f"the model would have {size:,} weights; the limit is {MAX_WEIGHTS:,}: {advice}")
+    return joint, examples
 
 
 @dataclass
@@ -146,13 +148,9 @@ def _run_epoch(
             own.follower = Follower(network, examples, workers.poll)
         total = 0.0
         for i, batch in enumerate(batches[first : first + _BATCHES_PER_JOB], first):
-            total += own.follower.differentiate(
-                batch, seeds[i], settings.dropout, _LINK_DROPOUT, settings.contrastive
-            )[0]
+            total += own.follower.differentiate(batch, seeds[i], settings.dropout, settings.contrastive)[0]
             remaining = 1 - (epoch - 1 + i / len(batches)) / settings.epochs
-            own.follower.update(
-                moments, settings.learning_rate * remaining, _DECAY, _LINK_RATE, _FEATURE_RATE
-            )
+            own.follower.update(moments, settings.learning_rate * remaining, _DECAY)
             bar.update(len(batch))
         return total
 

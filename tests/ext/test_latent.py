@@ -75,12 +75,12 @@ class Tiny:
         )
         return reference.follow(*arguments, inputs and (lambda *where: inputs(matrix, *where)))
 
-    def search(self, ways, k, beam, per_level=10**6, poll=int):
+    def search(self, ways, k, beam, poll=int):
         """Parses one sentence, whose word i may be any of the ways[:][i]."""
         tags, words = map(ints, np.concatenate(ways).T)
         starts, additions = np.array([0, len(ways[0])]), np.zeros(len(tags), np.float32)
         arguments = self.features.table, self.inputs(ways), starts, tags, words, additions
-        return Search(self.network, *arguments, beam, per_level, 10, poll).run(k)
+        return Search(self.network, *arguments, beam, 10, poll).run(k)
 
 
 ACTIONS = {tuple(heads): actions for n in range(1, 5) for actions, heads in reference.derivations(n)}
@@ -219,12 +219,12 @@ def test_a_wide_beam_ranks_all_trees_as_the_trainer_scores_them(kind):
     assert totals[0] == pytest.approx(logsumexp(expected), abs=1e-3)
 
 
-@pytest.mark.parametrize(("beam", "per_level"), [(1, 1), (3, 2), (10, 20)])
+@pytest.mark.parametrize("beam", [1, 3, 10])
 @pytest.mark.parametrize("templates", [EVERYTHING, [t for t in EVERYTHING if "rdesc" not in t]])
-def test_a_narrow_beam_ends_in_trees_that_have_the_scores_it_gives(beam, per_level, templates):
+def test_a_narrow_beam_ends_in_trees_that_have_the_scores_it_gives(beam, templates):
     tiny = Tiny("trbm", templates)
     ways = [SENTENCE * 40, SENTENCE[::-1] * 40]
-    found, scores, _, _ = tiny.search(ways, beam, beam, per_level)
+    found, scores, _, _ = tiny.search(ways, beam, beam)
     trees = [(np.concatenate(ways)[tokens], heads, labels) for heads, labels, tokens in found]
     finite = np.isfinite(scores[0])
     assert finite[0]
@@ -265,7 +265,7 @@ def test_broken_weights_still_give_a_tree(kind, value):
     tiny = Tiny(kind, EVERYTHING)
     tiny.network.matrix[::2] = value
     tiny.network.refresh()
-    heads, labels, _ = tiny.search([SENTENCE], 1, 4, 8)[0][0]
+    heads, labels, _ = tiny.search([SENTENCE], 1, 4)[0][0]
     assert len(tiny.follower([(SENTENCE, heads, labels)]).log_likelihoods()) == 1  # it refuses all else
 
 
@@ -293,7 +293,7 @@ def test_a_long_sentence_can_be_interrupted():
 
     tiny, n = Tiny("trbm", hidden=100, scale=0.1), 2000
     with pytest.raises(KeyboardInterrupt):
-        tiny.search([[(1, 0)] * n], 1, 10, 20, interrupt)
+        tiny.search([[(1, 0)] * n], 1, 10, interrupt)
     with pytest.raises(KeyboardInterrupt):
         Follower(
             tiny.network, tiny.examples([([(1, 0)] * n, range(n), [0] * n)]), interrupt

@@ -34,7 +34,7 @@ def test_a_file_of_version_1_keeps_its_meaning():
         ("VBD", 0, "root"),
         (".", 3, "punct"),
     ]
-    assert parse.log_probability == pytest.approx(-27.595, abs=0.01)
+    assert parse.log_probability == pytest.approx(-28.248, abs=0.01)
 
 
 def altered(content):

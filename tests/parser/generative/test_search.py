@@ -149,6 +149,7 @@ def test_nothing_gives_nothing(parser):
         (lambda parser: parser.predict([["a"]], beam=1001), "beam must be a whole number from 1 to 1,000"),
         (lambda parser: parser.predict([["a"]], partial=True), "has no option partial"),
         (lambda parser: parser.k_best([["a"]], 0), "k must be"),
+        (lambda parser: parser.k_best([["a"] * 1001], 1000), "line 1: .*limit of 1,000,000 words"),
         (lambda parser: parser.sample(1, max_words=10_001), "max_words must be"),
         (lambda parser: parser.latents([["a"]], "last"), "unknown step"),
         (lambda _: GenerativeParser().surprisals([["a"]]), "not trained yet"),

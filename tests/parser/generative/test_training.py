@@ -24,7 +24,7 @@ def saved(parser, tmp_path):
         ({"latent": False}, 0.8),
         ({"model": "ISBN"}, 0.8),
         ({"model": "isbn", "mean_field": True}, 0.8),
-        ({"tags": "upos+feats"}, 0.8),
+        ({"tags": "upos+feats", "features": "generative-morphology"}, 0.8),
     ],
 )
 def test_each_model_learns(train, settings, least):
@@ -125,7 +125,7 @@ def test_word_vectors_are_features(tmp_path):
         [{"FORM": "a", "UPOS": "X", "HEAD": 2 * (i % 2)}, {"FORM": word, "UPOS": "X", "HEAD": 1 - i % 2}]
         for i, word in enumerate(words)
     )
-    settings = QUICK | {"epochs": 10}
+    settings = QUICK | {"epochs": 10, "min_count": 10}
     GenerativeParser(**settings, vectors=vectors).fit(trees[:200]).save(tmp_path / "model")
     assert GenerativeParser.load(tmp_path / "model").score(trees[200:]) == 1
     with pytest.warns(RbmfeatWarning, match="no template reads the word vectors"):
@@ -186,6 +186,12 @@ def test_a_faulty_tree_is_refused_or_skipped():
 
 
 def test_too_many_tags_are_refused():
-    trees = treebank_from_words([{"FORM": "a", "UPOS": i, "HEAD": 0}] for i in range(10_001))
-    with pytest.raises(RbmfeatError, match="line 20001: .*limit of 10,000 tags"):
+    trees = treebank_from_words([{"FORM": "a", "UPOS": i, "HEAD": 0}] for i in range(5001))
+    with pytest.raises(RbmfeatError, match="line 10001: .*limit of 5,000 tags"):
         GenerativeParser().fit(trees)
+
+
+def test_too_many_weights_are_refused(train):
+    vectors = WordVectors(["a", "b"], np.eye(2, 4000))
+    with pytest.raises(RbmfeatError, match="the limit is 50,000,000"):
+        GenerativeParser(features=["s0.vector:b0.form"], vectors=vectors, min_count=1).fit(train)
