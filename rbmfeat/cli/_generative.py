@@ -1,13 +1,11 @@
 """What the commands for generative parsers share."""
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.errors import RbmfeatError
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.treebank import Treebank, stream_treebank
 
@@ -37,8 +35,7 @@ def search_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def load(model: str, output: str) -> GenerativeParser:
-    if os.path.isfile(output) and os.path.samefile(model, output):
-        raise RbmfeatError("is also the model; choose another output", output)
+    _options.check_apart(output, model)
     return GenerativeParser.load(model)
 
 

@@ -1,12 +1,10 @@
 """rbmfeat latents"""
 
 import json
-import os
 
 import click
 
 from rbmfeat.cli import _generative, _options
-from rbmfeat.errors import RbmfeatError
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.generative.analysis import clusters_table, score_verb_clusters
 from rbmfeat.parser.treebank import read_treebank
@@ -39,8 +37,7 @@ def export(
     model: str, treebank: str, output: str, step: str, min_count: int, data_format: str | None, encoding: str
 ) -> None:
     """Write word vectors, for `rbmfeat train --vectors`: each word's mean latents over TREEBANK."""
-    if os.path.isfile(output) and os.path.isfile(treebank) and os.path.samefile(treebank, output):
-        raise RbmfeatError("is also the treebank; choose another output", output)
+    _options.check_apart(output, treebank)
     parser = _generative.load(model, output)
     sentences = read_treebank(treebank, data_format or parser.format_, encoding)
     parser.word_vectors(sentences, step, min_count).save(output)

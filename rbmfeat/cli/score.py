@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rbmfeat.cli import _generative
+from rbmfeat.cli import _generative, _options
 from rbmfeat.files import write_atomically
 from rbmfeat.parser.generative import Surprisal
 from rbmfeat.tables import printable
@@ -26,6 +26,7 @@ def command(
     The table has a row per word and one for the end, </s>. Its last column is the natural log of the
     probability of the sentence so far. Given tags are scored along with their words, unless --retag.
     """
+    _options.check_apart(output, source["source"])
     parser, numbers = _generative.load(model, output).set_params(n_jobs=threads), itertools.count(1)
     with write_atomically(output) as stream:
 

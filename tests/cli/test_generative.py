@@ -81,7 +81,7 @@ def test_latents_are_exported_and_clustered(run, model, tmp_path):
 def test_another_kind_of_model_and_overwriting_the_model_are_refused(run, model, tmp_path, command):
     run("train", TRAIN, "-o", tmp_path / "greedy", "--epochs", 1)
     assert "a generative parser file is needed" in run(command, tmp_path / "greedy", status=1).stderr
-    assert "is also the model" in run(command, model, "-o", model, status=1).stderr
+    assert "is also an input" in run(command, model, "-o", model, status=1).stderr
 
 
 @pytest.mark.parametrize("command", ["score", "kbest"])
