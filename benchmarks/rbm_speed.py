@@ -1,4 +1,4 @@
-"""Speed of the word RBM beside gensim's skip-gram: python benchmarks/rbm_speed.py TEXT...
+"""Speed of the word RBM beside gensim's skip-gram.
 
 Each trainer runs in a process of its own, for one epoch over the same uncompressed slice of the text.
 Its time runs from the file to vectors in memory, so it covers reading and building the vocabulary, but
@@ -10,12 +10,15 @@ import multiprocessing
 import os
 import resource
 import sys
-import tempfile
+import statistics
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from running import Bench, isolated
+
+from rbmfeat.tables import Cell, Table
 from rbmfeat.files import PathLike
 from rbmfeat.vectors import WordRBM
 from rbmfeat.vectors.text import read_sentences
@@ -36,8 +39,8 @@ def write_slice(text_files: Sequence[PathLike], path: Path) -> int:
     return tokens
 
 
-def train(trainer: str, path: Path, threads: int) -> tuple[float, float]:
-    """Seconds taken, and this process's peak memory in MB."""
+def train(trainer: str, path: Path, threads: int) -> float:
+    """The seconds that it takes."""
     library = importlib.import_module("gensim.models" if trainer == GENSIM else "rbmfeat.ext.rbm")
     start = time.perf_counter()
     if trainer == GENSIM:
@@ -46,31 +49,17 @@ def train(trainer: str, path: Path, threads: int) -> tuple[float, float]:
         )
     else:
         WordRBM(epochs=1, n_jobs=threads).fit(path)
-    seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    return time.perf_counter() - start
 
 
-def measure(text_files: Sequence[PathLike], work_folder: PathLike) -> str:
-    """A Markdown table of the RBM on one and two threads, and gensim on one."""
-    path = Path(work_folder, "rbm-speed-slice.txt")
-    tokens = write_slice(text_files, path)
-    results = {}
-    for trainer, threads in [(GENSIM, 1), (RBM, 1), (RBM, 2)]:
-        # A fork server's children start small; a spawned one would inherit this process's peak memory.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-            results[trainer, threads] = process.submit(train, trainer, path, threads).result()
-    path.unlink()
-    rows = [
-        f"| {trainer} | {threads} | {tokens / seconds:,.0f} | {results[GENSIM, 1][0] / seconds:.2f} "
-        f"| {results[trainer, 1][0] / seconds:.2f} | {megabytes:.0f} |"
-        for (trainer, threads), (seconds, megabytes) in results.items()
+def measure(bench: Bench) -> Table:
+    path = bench.work / "slice.txt"
+    tokens = write_slice(bench.texts(), path)
+    runs = [(GENSIM, 1), (RBM, 1), (RBM, 2)]
+    rounds = [[isolated(train, trainer, path, threads) for trainer, threads in runs] for _ in range(3)]
+    seconds = dict(zip(runs, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    rows: list[list[Cell]] = [
+        [trainer, threads, int(round(tokens / own, -3)), seconds[GENSIM, 1] / own, seconds[trainer, 1] / own]
+        for (trainer, threads), own in seconds.items()
     ]
-    header = f"| one epoch of {tokens:,} tokens | threads | words/s | × gensim | × one thread | peak MB |"
-    return "\n".join([header, "|---|--:|--:|--:|--:|--:|", *rows])
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        print(measure(sys.argv[1:], folder))
+    return Table([f"one epoch of {tokens:,} tokens", "threads", "words/s", "× gensim", "× one thread"], rows)

@@ -90,7 +90,7 @@ class _Run:
             history.append({"epoch": len(history) + 1, "loss": loss, "dev_score": score})
             if self.settings.verbose:
                 _log.info(f"Epoch {len(history)}: loss {loss:.3f}" + (f", dev {score:.2f}" if judge else ""))
-            stalled += 1
+            stalled += score is not None
             if last if score is None else score >= best_score:
                 best, best_score, stalled = (
                     self.classifier.parameters.rounded(X("PRUNE", 0 if self.settings.hidden else 0.2)),

@@ -122,7 +122,8 @@ def test_one_seed_gives_the_same_bytes_and_another_does_not(tmp_path):
 
 
 def test_training_stops_when_dev_stops_improving():
-    assert len(Parser("bl", epochs=200).fit(TRAIN, dev=DEV).history_) < 100
+    assert len(Parser("bl", epochs=60).fit(TRAIN, dev=DEV).history_) < 60
+    assert len(Parser("bl", epochs=60).fit(TRAIN).history_) == 60
 
 
 def test_crossing_arcs_come_back_from_a_projective_system():

@@ -1,0 +1,106 @@
+"""What each technique adds, accuracy from raw text, calibration, and how cost grows with size."""
+
+import re
+import statistics
+
+import numpy as np
+from parsers import model_of, settings
+from running import RBMFEAT, Bench, timed
+
+from rbmfeat import Parser, load, read_treebank
+from rbmfeat.tables import Cell, Formatted, Table
+
+_SEEDS = (0, 1)
+
+
+def techniques(bench: Bench) -> Table:
+    """Dev LAS. A row changes one thing in the row that it names."""
+    vectors = {"vectors": bench.vectors()[0]}
+    both = ["nivreeager", "vectors"]
+    changes: dict[str, tuple[str | None, dict[str, object]]] = {
+        "BL": (None, {"features": "bl"}),
+        "rich features": ("BL", {"features": "stackproj"}),
+        "arc-eager, no exploration": ("rich features", {"exploration": 0}),
+        "exploration (no flags)": ("arc-eager, no exploration", {}),
+        "lifted arcs unmarked": ("exploration (no flags)", {"pseudo_projective": "baseline"}),
+        "early stopping on dev": ("exploration (no flags)", {}),
+        "vectors": ("exploration (no flags)", {"features": both, **vectors}),
+        "vectors joined to tags": ("vectors", {"features": [*both, "s0.vector:b0.upos", "b0.vector:s0.upos"], **vectors}),
+        "product of vectors": ("vectors", {"features": [*both, "s0.vector*b0.vector"], **vectors}),
+        "clusters": ("vectors", {"features": [*both, "s0.cluster200:b0.upos", "s0.upos:b0.cluster200"], **vectors}),
+        "hidden-binary vectors": ("vectors", {"features": [*both, "s0.hidden", "b0.hidden"], **vectors}),
+        "stacked layer": ("vectors", {"features": [*both, "s0.stacked", "b0.stacked"], **vectors}),
+        "network": ("exploration (no flags)", {"learner": "network"}),
+        "network, vectors": ("network", {"learner": "network", **vectors}),
+    }
+
+    def las(name: str, seed: int) -> float:
+        parser, dev = Parser(random_state=seed).set_params(**changes[name][1]), bench.treebank("dev")
+        return 100 * parser.fit(bench.treebank("train"), dev=dev if "dev" in name else None).score(dev)
+
+    def mean(name: str) -> float:
+        slug = re.sub(r"\W+", "-", name)
+        return statistics.mean(bench.kept(f"{slug}-{seed}", lambda seed=seed: las(name, seed)) for seed in _SEEDS)
+
+    scores = {name: mean(name) for name in changes}
+    rows: list[list[Cell]] = [
+        [name, scores[name], base and Formatted(f"{scores[name] - scores[base]:+.2f}"), base]
+        for name, (base, _) in changes.items()
+    ]
+    return Table(["technique", "dev LAS", "gain", "over"], rows)
+
+
+def official(bench: Bench) -> Table:
+    """By the official UD scorer, which ignores label subtypes. Raw text is the test set's own, as paragraphs."""
+    from udtools import udeval
+
+    gold, text, parsed = bench.treebank("test"), bench.work / "test.txt", bench.work / "parsed.conllu"
+    comments = re.findall(r"^# (newdoc|newpar|text = .*)", gold.read_text("utf-8"), re.MULTILINE)
+    text.write_text("".join(f"{c[7:]} " if c.startswith("text") else "\n\n" for c in comments), "utf-8")
+    tagger = "network, vectors, own tags"
+    runs = [(name, "gold tags", [gold]) for name in settings(bench) if name != tagger]
+    runs += [(tagger, "gold words", [gold, "--retag"]), (tagger, "raw text", [text, "--text"])]
+    metrics = ("Words", "Sentences", "UPOS", "UAS", "LAS")
+    rows: list[list[Cell]] = []
+    for setting, given, arguments in runs:
+        timed(*RBMFEAT, "parse", model_of(bench, setting), *arguments, "-o", parsed)
+        scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, parsed)))
+        rows.append([setting, given, *(100.0 * scores[metric].f1 for metric in metrics)])
+    return Table(["parser", "input", *metrics], rows)
+
+
+def calibration(bench: Bench) -> Table:
+    """Of the test words whose confidence falls in each band, the percentage with the right head and label."""
+    gold, edges = read_treebank(bench.treebank("test")), [0.5, 0.7, 0.9, 0.99]
+    rows: list[list[Cell]] = []
+    for setting in list(settings(bench))[:4]:
+        parsed = load(model_of(bench, setting)).predict(gold, confidence=True)
+        stated = np.array([value.rpartition("=")[2] for value in parsed.column("MISC").values()], float)
+        right = np.array([(a.head, a.deprel) == (b.head, b.deprel) for s, t in zip(gold, parsed, strict=True) for a, b in zip(s, t, strict=True)])
+        bands, tenths = np.digitize(stated, edges), np.minimum(stated * 10, 9).astype(int)
+        error = np.abs(np.bincount(tenths, stated - right)).sum() / len(stated)
+        rows.append([setting, *(round(100 * right[bands == band].mean()) for band in range(5)), 100 * float(error)])
+    return Table(["parser", "< 0.5", "0.5–0.7", "0.7–0.9", "0.9–0.99", "≥ 0.99", "calibration error, %"], rows)
+
+
+def sizes(bench: Bench) -> Table:
+    model, parsed = model_of(bench, "no flags"), bench.work / "parsed.conllu"
+    files = [bench.repeated(times, "train", "dev", "test")[0] for times in (4, 40)]
+    memory = [timed(*RBMFEAT, "parse", model, path, "-o", parsed).megabytes for path in files]
+    files[1].unlink()
+    words = [token for sentence in read_treebank(bench.treebank("train"))[:400] for token in sentence]
+    columns = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS")
+    lengths = []
+    for length in (500, 5000):
+        sentence = [{column: token[column] for column in columns} for token in words[:length]]
+        load(model).predict([sentence] * 100).write(bench.work / "long.conllu")
+        lengths.append(timed(*RBMFEAT, "parse", model, bench.work / "long.conllu", "-o", parsed).seconds)
+    tenfold = (*RBMFEAT, "train", bench.repeated(10, "train")[0], "-o", bench.work / "tenfold.model")
+    training = [bench.trained("default")[1].seconds, bench.kept("train-tenfold", lambda: timed(*tenfold))[0]]
+    checks = {
+        "peak MB, parsing 1 and 10 million words": memory,
+        "seconds, parsing 100 sentences of 500 and of 5,000 words": lengths,
+        "seconds, training on the treebank once and ten times over": training,
+    }
+    rows: list[list[Cell]] = [[name, small, large, large / small] for name, (small, large) in checks.items()]
+    return Table(["no flags", "small", "large", "ratio"], rows)

@@ -1,0 +1,51 @@
+"""Other parsers, run on the same files."""
+
+import time
+from pathlib import Path
+
+from running import Bench, isolated, timed
+
+from rbmfeat import evaluate
+
+
+def _train_udpipe(treebank: Path, model: Path) -> None:
+    """One iteration on a small treebank: the network has its default size, which is all that timing needs."""
+    from ufal import udpipe
+
+    reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
+    reader.setText(treebank.read_text("utf-8"))
+    while reader.nextSentence(sentence := udpipe.Sentence()):
+        sentences.append(sentence)
+    trained = udpipe.Trainer.train(
+        "morphodita_parsito", sentences, udpipe.Sentences(), "none", "none", "iterations=1"
+    )
+    model.write_bytes(trained)
+
+
+def _udpipe_seconds(model: Path, source: Path, target: Path) -> float:
+    from ufal import udpipe
+
+    loaded = udpipe.Model.load(str(model))
+    pipeline = udpipe.Pipeline(loaded, "conllu", udpipe.Pipeline.NONE, "beam_search=1", "conllu")
+    start = time.perf_counter()
+    target.write_text(pipeline.process(source.read_text("utf-8")), "utf-8")
+    return time.perf_counter() - start
+
+
+def udpipe_speed(bench: Bench) -> float:
+    """Words a second of UDPipe 1's greedy parser, from file to file, once its model is loaded."""
+    model = bench.work / "udpipe.model"
+    bench.kept("train-udpipe", lambda: isolated(_train_udpipe, bench.treebank("dev"), model))
+    source, words = bench.repeated(2, "dev", "test")
+    return words / isolated(_udpipe_seconds, model, source, bench.work / "parsed.conllu")
+
+
+def maltparser(bench: Bench, jar: Path) -> tuple[float, float]:
+    """Test LAS and words a second of MaltParser's defaults with liblinear, less the time that it takes to start."""
+    command = ("java", "-Xmx8g", "-jar", jar, "-w", bench.work, "-c", "malt", "-if", "conllu")
+    learning = ("-m", "learn", "-l", "liblinear", "-grl", "root", "-i", bench.treebank("train"))
+    bench.kept("train-maltparser", lambda: timed(*command, *learning))
+    parsed = bench.work / "parsed.conllu"
+    (large, many), (small, few) = bench.repeated(11, "test"), bench.repeated(1, "test")
+    slow, quick = (timed(*command, "-m", "parse", "-i", path, "-o", parsed).seconds for path in (large, small))
+    return evaluate(small, parsed).las, (many - few) / (slow - quick)

@@ -1,0 +1,46 @@
+"""Prints the figures of docs/benchmarks.md: python benchmarks/run.py SHARED WORK [SECTION...]
+
+Models and accuracies are kept in WORK, so a stopped run resumes; delete it after changing the code.
+Speeds are measured afresh each time, so that every ratio is to a peer in the same run.
+"""
+
+import argparse
+from pathlib import Path
+
+import analyses
+import parsers
+import rbm_speed
+from running import Bench
+
+SECTIONS = {
+    "headline": parsers.headline,
+    "costs": parsers.costs,
+    "baseline": parsers.baseline,
+    "rbm": rbm_speed.measure,
+    "systems": parsers.systems,
+    "languages": parsers.languages,
+    "official": analyses.official,
+    "techniques": analyses.techniques,
+    "calibration": analyses.calibration,
+    "sizes": analyses.sizes,
+}
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("shared", type=Path, help="holds data/treebanks, data/text and maltparser")
+    options.add_argument("work", type=Path)
+    options.add_argument("sections", nargs="*", metavar="section", help=f"of {', '.join(SECTIONS)}")
+    options.add_argument("--malt-jar", type=Path, help="adds MaltParser to the headline table")
+    arguments = options.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        options.error(f"no section {min(unknown)}")
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(arguments.shared.resolve(), arguments.work.resolve())
+    for name in arguments.sections or SECTIONS:
+        table = parsers.headline(bench, arguments.malt_jar) if name == "headline" else SECTIONS[name](bench)
+        print(f"## {name}\n\n{table.markdown()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Runs the commands that the benchmark measures, and keeps their results so that a stopped run resumes."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rbmfeat import evaluate, load, read_treebank
+from rbmfeat.files import write_text
+
+ENGLISH = "en_ewt"
+RBMFEAT = (sys.executable, "-m", "rbmfeat", "-q")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+
+
+def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a function in a small new process: a child of this one would inherit its peak memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def _timed(command: list[str]) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def timed(*command: object) -> Cost:
+    return isolated(_timed, list(map(str, command)))
+
+
+def parsing_seconds(model: Path, source: Path, target: Path, threads: int, retag: bool) -> float:
+    """From file to file, once the model is loaded."""
+    parser = load(model).set_params(n_jobs=threads)
+    start = time.perf_counter()
+    parser.parse_file(source, target, retag=retag)
+    return time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Bench:
+    shared: Path  # holds data/treebanks, data/text and maltparser/feature-models
+    work: Path
+
+    def treebank(self, part: str, language: str = ENGLISH) -> Path:
+        return self.shared / f"data/treebanks/{language}-ud-{part}.conllu"
+
+    def texts(self) -> list[Path]:
+        return sorted((self.shared / "data/text").glob("*.txt*"))
+
+    def kept(self, name: str, measure: Callable[[], Any]) -> Any:
+        """The JSON value that `measure` gives, or gave in an earlier run with this work folder."""
+        path = self.work / f"{name}.json"
+        if not path.exists():
+            print(f"Measuring {name}", file=sys.stderr)
+            write_text(path, json.dumps(measure()))
+        return json.loads(path.read_text())
+
+    def vectors(self) -> tuple[Path, Cost]:
+        path = self.work / "rbm.vec"
+        command = (*RBMFEAT, "vectors", "train", *self.texts(), "-o", path, "--threads", 2)
+        return path, Cost(*self.kept("vectors", lambda: timed(*command)))
+
+    def trained(self, name: str, *flags: object, language: str = ENGLISH) -> tuple[Path, Cost]:
+        path = self.work / f"{name}.model"
+        command = (*RBMFEAT, "train", self.treebank("train", language), "-o", path, *flags)
+        return path, Cost(*self.kept(f"train-{name}", lambda: timed(*command)))
+
+    def las(self, model: Path, part: str, language: str = ENGLISH) -> float:
+        """On all words, with full labels. A model that has a tagger uses its own tags."""
+
+        def measure() -> float:
+            parser, gold = load(model), read_treebank(self.treebank(part, language))
+            return evaluate(gold, parser.predict(gold, retag=bool(parser.describe()["tagger"]))).las
+
+        return self.kept(f"las-{model.stem}-{part}", measure)
+
+    def repeated(self, times: int, *parts: str) -> tuple[Path, int]:
+        """Parts of the English treebank, several times over, and the number of words in that."""
+        path = self.work / f"{'-'.join(parts)}-x{times}.conllu"
+        if not path.exists():
+            write_text(path, "".join(self.treebank(part).read_text("utf-8") for part in parts) * times)
+        return path, times * sum(read_treebank(self.treebank(part)).n_words for part in parts)
+
+    def speed(self, model: Path, threads: int = 1, times: int = 10) -> float:
+        """Words a second on the dev and test sets repeated."""
+        source, words = self.repeated(times, "dev", "test")
+        retag = bool(load(model).describe()["tagger"])
+        return words / isolated(parsing_seconds, model, source, self.work / "parsed.conllu", threads, retag)
