@@ -25,9 +25,15 @@ def techniques(bench: Bench) -> Table:
         "lifted arcs unmarked": ("exploration (no flags)", {"pseudo_projective": "baseline"}),
         "early stopping on dev": ("exploration (no flags)", {}),
         "vectors": ("exploration (no flags)", {"features": both, **vectors}),
-        "vectors joined to tags": ("vectors", {"features": [*both, "s0.vector:b0.upos", "b0.vector:s0.upos"], **vectors}),
+        "vectors joined to tags": (
+            "vectors",
+            {"features": [*both, "s0.vector:b0.upos", "b0.vector:s0.upos"], **vectors},
+        ),
         "product of vectors": ("vectors", {"features": [*both, "s0.vector*b0.vector"], **vectors}),
-        "clusters": ("vectors", {"features": [*both, "s0.cluster200:b0.upos", "s0.upos:b0.cluster200"], **vectors}),
+        "clusters": (
+            "vectors",
+            {"features": [*both, "s0.cluster200:b0.upos", "s0.upos:b0.cluster200"], **vectors},
+        ),
         "hidden-binary vectors": ("vectors", {"features": [*both, "s0.hidden", "b0.hidden"], **vectors}),
         "stacked layer": ("vectors", {"features": [*both, "s0.stacked", "b0.stacked"], **vectors}),
         "network": ("exploration (no flags)", {"learner": "network"}),
@@ -40,7 +46,9 @@ def techniques(bench: Bench) -> Table:
 
     def mean(name: str) -> float:
         slug = re.sub(r"\W+", "-", name)
-        return statistics.mean(bench.kept(f"{slug}-{seed}", lambda seed=seed: las(name, seed)) for seed in _SEEDS)
+        return statistics.mean(
+            bench.kept(f"{slug}-{seed}", lambda seed=seed: las(name, seed)) for seed in _SEEDS
+        )
 
     scores = {name: mean(name) for name in changes}
     rows: list[list[Cell]] = [
@@ -76,11 +84,21 @@ def calibration(bench: Bench) -> Table:
     for setting in list(settings(bench))[:4]:
         parsed = load(model_of(bench, setting)).predict(gold, confidence=True)
         stated = np.array([value.rpartition("=")[2] for value in parsed.column("MISC").values()], float)
-        right = np.array([(a.head, a.deprel) == (b.head, b.deprel) for s, t in zip(gold, parsed, strict=True) for a, b in zip(s, t, strict=True)])
+        right = np.array(
+            [
+                (a.head, a.deprel) == (b.head, b.deprel)
+                for s, t in zip(gold, parsed, strict=True)
+                for a, b in zip(s, t, strict=True)
+            ]
+        )
         bands, tenths = np.digitize(stated, edges), np.minimum(stated * 10, 9).astype(int)
         error = np.abs(np.bincount(tenths, stated - right)).sum() / len(stated)
-        rows.append([setting, *(round(100 * right[bands == band].mean()) for band in range(5)), 100 * float(error)])
-    return Table(["parser", "< 0.5", "0.5–0.7", "0.7–0.9", "0.9–0.99", "≥ 0.99", "calibration error, %"], rows)
+        rows.append(
+            [setting, *(round(100 * right[bands == band].mean()) for band in range(5)), 100 * float(error)]
+        )
+    return Table(
+        ["parser", "< 0.5", "0.5–0.7", "0.7–0.9", "0.9–0.99", "≥ 0.99", "calibration error, %"], rows
+    )
 
 
 def sizes(bench: Bench) -> Table:

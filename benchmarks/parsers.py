@@ -89,7 +89,9 @@ def costs(bench: Bench) -> Table:
         model, cost = bench.trained(name, *flags)
         command = (*RBMFEAT, "parse", model, first, *["--retag"] * ("--tagger" in flags))
         start = statistics.median(timed(*command).seconds for _ in range(5))
-        rows.append([setting, round(cost.seconds), round(cost.megabytes), round(model.stat().st_size / 1e6), start])
+        rows.append(
+            [setting, round(cost.seconds), round(cost.megabytes), round(model.stat().st_size / 1e6), start]
+        )
     cost = bench.vectors()[1]
     size = round(bench.vectors()[0].stat().st_size / 1e6)
     rows.append(["vectors train, 2 threads", round(cost.seconds), round(cost.megabytes), size, None])
@@ -101,7 +103,9 @@ def baseline(bench: Bench) -> Table:
     scores = {}
     for name in ("bl", "bl+fw2", "bl+fh1"):
         model, _ = bench.trained(name, "-F", name, *["--vectors", bench.vectors()[0]] * (name != "bl"))
-        scores[name] = sum(bench.las(model, part) * size for part, size in sizes.items()) / sum(sizes.values())
+        scores[name] = sum(bench.las(model, part) * size for part, size in sizes.items()) / sum(
+            sizes.values()
+        )
     rows: list[list[Cell]] = [[name, score, score - scores["bl"]] for name, score in scores.items()]
     return Table(["features", "dev and test LAS", "gain"], rows)
 
@@ -127,7 +131,9 @@ def languages(bench: Bench) -> Table:
     rows: list[list[Cell]] = []
     for learner, setting in {"linear": "no flags", "network": "--learner network"}.items():
         scores = [
-            bench.las(bench.trained(f"{code}-{learner}", "--learner", learner, language=code)[0], "test", code)
+            bench.las(
+                bench.trained(f"{code}-{learner}", "--learner", learner, language=code)[0], "test", code
+            )
             for code in _LANGUAGES.values()
         ]
         rows.append([setting, *scores, statistics.mean(scores)])

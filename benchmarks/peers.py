@@ -47,5 +47,7 @@ def maltparser(bench: Bench, jar: Path) -> tuple[float, float]:
     bench.kept("train-maltparser", lambda: timed(*command, *learning))
     parsed = bench.work / "parsed.conllu"
     (large, many), (small, few) = bench.repeated(11, "test"), bench.repeated(1, "test")
-    slow, quick = (timed(*command, "-m", "parse", "-i", path, "-o", parsed).seconds for path in (large, small))
+    slow, quick = (
+        timed(*command, "-m", "parse", "-i", path, "-o", parsed).seconds for path in (large, small)
+    )
     return evaluate(small, parsed).las, (many - few) / (slow - quick)

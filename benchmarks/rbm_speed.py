@@ -6,20 +6,16 @@ not imports. Words are all the tokens of the slice, including the common ones th
 """
 
 import importlib
-import multiprocessing
 import os
-import resource
-import sys
 import statistics
 import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from running import Bench, isolated
 
-from rbmfeat.tables import Cell, Table
 from rbmfeat.files import PathLike
+from rbmfeat.tables import Cell, Table
 from rbmfeat.vectors import WordRBM
 from rbmfeat.vectors.text import read_sentences
 

@@ -141,7 +141,7 @@ cdef class Instances(OracleWalk):
         return self.scorer.extractor.load(sentence)
 
     cdef int visit(self, Py_ssize_t sentence, int move, int32_t label) except -1 nogil:
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i, j, n_sparse = self.scorer.weights.sparse.slots.size
         if move < LEFT and self.system.legal(&self.state) == 1 << move:
             return 0
         self.scorer.extract(&self.state)
@@ -150,7 +150,7 @@ cdef class Instances(OracleWalk):
             self.put(self.step.rows[i], 1)
         for i in range(self.step.n_dense):
             for j in range(self.step.dense[i].dim):
-                self.put(self.scorer.weights.sparse.slots.size + self.step.dense[i].row + j, self.step.dense[i].vector[j])
+                self.put(n_sparse + self.step.dense[i].row + j, self.step.dense[i].vector[j])
         if self.writing:
             self.target_view[self.count] = self.scorer.classes.number[move, label]
             self.start_view[self.count + 1] = self.size

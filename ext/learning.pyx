@@ -6,7 +6,7 @@ the same for whole derivations, normalised over the beam, with early updates (An
 
 cimport cython
 from libc.math cimport exp, log
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.decoding cimport WIDEST_BEAM, Beam, Item

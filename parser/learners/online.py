@@ -93,7 +93,9 @@ class _Run:
             stalled += score is not None
             if last if score is None else score >= best_score:
                 best, best_score, stalled = (
-                    self.classifier.parameters.rounded(X("PRUNE", 0 if self.settings.hidden else 0.2)),
+                    self.classifier.parameters.rounded(
+                        X("PRUNE", 0 if self.settings.hidden else min(0.2, 3 * self.settings.learning_rate))
+                    ),
                     score or 0,
                     0,
                 )
