@@ -28,8 +28,6 @@ cdef class Beam:
     cdef float* mask
     cdef float* scratch
     cdef bint confidence
-    cdef bint local
-    cdef float margin
 
     cdef void start(self, Py_ssize_t n) noexcept nogil
     cdef int expand(self, Step* steps, Tree* gold, const Tree* given) except -1 nogil

@@ -15,7 +15,6 @@ def parse(
     poll: Callable[[], object],
     memo: Memo | None,
     width: int,
-    is_global: bool,
     given: TreeReader | None,
     confidence: bool,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]: ...

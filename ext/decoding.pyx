@@ -13,6 +13,8 @@ import numpy as np
 
 MAX_BEAM = WIDEST_BEAM
 
+cdef float HOPELESS = 8  # a derivation this far below the best one, in log-probability, leaves the beam
+
 
 cdef inline void take(Scorer scorer, State* s, Py_ssize_t choice) noexcept nogil:
     apply_move(scorer.system, s, scorer.classes.moves[choice], scorer.classes.labels[choice])
@@ -37,7 +39,7 @@ cdef void note_confidence(Scorer scorer, State* s, const float* scores, Py_ssize
 
 @cython.final
 cdef class Beam:
-    """The best few derivations of one sentence, by the sum of their classes' scores, best first."""
+    """The best few derivations of one sentence, by the sum of their classes' log-probabilities, best first."""
 
     def __cinit__(self, Scorer scorer not None, Py_ssize_t width):
         if not 1 <= width <= WIDEST_BEAM:
@@ -45,9 +47,6 @@ cdef class Beam:
         self.scorer, self.width, self.pool = scorer, width, scorer.new_states(2 * width)
         self.mask = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
         self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
-        import os
-        self.local = int(os.environ.get("X_LOCAL", 0))
-        self.margin = float(os.environ.get("X_MARGIN", 15))
 
     cdef void start(self, Py_ssize_t n) noexcept nogil:
         cdef Py_ssize_t i
@@ -58,17 +57,17 @@ cdef class Beam:
         self.states[0], self.items[0] = self.spare[self.n_spare], Item(0, 0, -1, True)
 
     cdef int expand(self, Step* steps, Tree* gold, const Tree* given) except -1 nogil:
-        """Scores item i into steps[i], and puts the best successors in `next`. False if all are finished.
+        """Puts item i's log-probabilities in steps[i], and the best successors in `next`. False if all are finished.
 
         With a `gold` tree, `best_correct` is the best successor that the oracle agrees with, if any.
         """
-        cdef Py_ssize_t i, c
+        cdef Py_ssize_t i, c, best
         cdef int legal, good
         cdef bint going = False
         cdef const float* allowed
-        cdef const float* scores
+        cdef float* scores
         cdef double base
-        cdef float floor
+        cdef float normaliser
         cdef State* s
         self.n_next, self.best_correct.correct = 0, False
         for i in range(self.size):
@@ -82,20 +81,18 @@ cdef class Beam:
                 legal = restrict_moves(self.scorer.system, s, given, legal)
             self.scorer.score(s, steps + i)
             scores, allowed, base = steps[i].scores, &self.scorer.classes.masks[legal, 0], self.items[i].score
-            if self.local:
-                base -= self.scorer.softmax(scores, allowed, self.scratch)
-                for c in range(self.scorer.classes.width):
-                    steps[i].scores[c] += base - self.items[i].score + allowed[c]
-                base = self.items[i].score
+            normaliser = self.scorer.softmax(scores, allowed, self.scratch)
+            for c in range(self.scorer.classes.width):
+                scores[c] += allowed[c] - normaliser
             good = 0
             if gold != NULL and self.items[i].correct:
                 good = legal if s.unwinding else best_moves(self.scorer.system, s, gold, legal)
             self.scorer.classes.mark_best(s, gold, good, self.mask)
-            floor = scores[self.scorer.best(scores, allowed)] - self.margin
+            best = self.scorer.best(scores, allowed)
             for c in range(self.scorer.classes.count):
-                if self.mask[c] == 0 or (not scores[c] < floor and allowed[c] == 0):
+                if scores[c] > -HOPELESS or self.mask[c] == 0 or c == best:
                     self.offer(Item(base + scores[c], i, c, self.mask[c] == 0))
-        while self.next[self.n_next - 1].score < self.next[0].score - self.margin:
+        while self.next[self.n_next - 1].score < self.next[0].score - HOPELESS:
             self.n_next -= 1
         return going
 
@@ -173,9 +170,9 @@ cdef class Lane:
     cdef Py_ssize_t sentence
     cdef int legal  # the moves to choose among now; none when the sentence is finished
 
-    def __cinit__(self, Scorer scorer, Py_ssize_t width, bint is_global, TreeReader reader, bint confidence):
+    def __cinit__(self, Scorer scorer, Py_ssize_t width, TreeReader reader, bint confidence):
         self.scorer, self.beam, self.steps = scorer, Beam(scorer, width), scorer.new_steps(width)
-        self.beam.confidence, self.beam.local, self.reader, self.sentence = confidence, not is_global, reader, -1
+        self.beam.confidence, self.reader, self.sentence = confidence, reader, -1
 
     cdef Py_ssize_t load(self, Py_ssize_t sentence) noexcept nogil:
         self.sentence = sentence
@@ -257,8 +254,8 @@ cdef int parse_greedily(Lane a, Lane b, Result out) except -1 nogil:
 
 
 def parse(
-    Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, bint is_global,
-    TreeReader given, bint confidence,
+    Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, TreeReader given,
+    bint confidence,
 ):
     """Each word's head, label and confidence. `given` holds the arcs to keep, or is None."""
     heads, labels = np.empty((2, inputs.n_words + 1), np.int32)
@@ -268,7 +265,7 @@ def parse(
     cdef int32_t[::1] head_view = heads, label_view = labels
     cdef float[::1] confidence_view = confidences
     cdef Result out = Result(&head_view[0], &label_view[0], &confidence_view[0])
-    cdef Lane other, lane = Lane(Scorer(weights, inputs, poll, memo), width, is_global, given, confidence)
+    cdef Lane other, lane = Lane(Scorer(weights, inputs, poll, memo), width, given, confidence)
     cdef Py_ssize_t sentence
     if width > 1:
         with nogil:
@@ -277,7 +274,7 @@ def parse(
     else:
         if given is not None:
             given = TreeReader(np.asarray(given.heads), np.asarray(given.labels), np.asarray(given.starts))
-        other = Lane(Scorer(weights, inputs, poll, memo), width, is_global, given, confidence)
+        other = Lane(Scorer(weights, inputs, poll, memo), width, given, confidence)
         with nogil:
             parse_greedily(lane, other, out)
     return heads[1:], labels[1:], confidences[1:]

@@ -15,8 +15,11 @@ class Learner:
         gold: TreeReader,
         poll: Callable[[], object],
         width: int,
+        seed: int,
+        *,
         dropout: float,
         hidden_dropout: float,
-        seed: int,
+        margin: float,
+        shared_rate: float,
     ) -> None: ...
     def learn(self, sentences: NDArray[np.int64], rate: float, exploration: float) -> float: ...

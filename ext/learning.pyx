@@ -1,11 +1,12 @@
 """Online learning by stochastic gradient descent on the log loss, with dropout.
 
-Greedy learning maximises the total probability of the oracle's classes in each state. Beam learning does
-the same for whole derivations, normalised over the beam, with early updates (Andor et al. 2016).
+Greedy learning maximises the total probability of the oracle's classes in each state, after adding a margin
+to the other classes' scores (Gimpel and Smith 2010). Beam learning maximises the probability of the oracle's
+derivations, normalised over the beam, with early updates (Andor et al. 2016).
 """
 
 cimport cython
-from libc.math cimport exp, log
+from libc.math cimport exp, expf, log
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -27,7 +28,10 @@ cdef float NEGLIGIBLE = 0.002  # a smaller loss, or share of a gradient, is not 
 
 @cython.final
 cdef class Learner:
-    """One thread's learner. Several may update the same weights at once, without locks."""
+    """One thread's learner. Several may update the same weights at once, without locks.
+
+    The weights that every state uses, biases and the output layer, learn at `shared_rate` times the rate.
+    """
 
     cdef Scorer scorer
     cdef Weights weights
@@ -39,19 +43,18 @@ cdef class Learner:
     cdef float* hidden_gradient
     cdef float* mask
     cdef float* ideal
-    cdef float rate, exploration
+    cdef float rate, exploration, margin, shared_rate
     cdef double loss
-    cdef public float x_out, x_dense, x_margin
 
     def __init__(
         self, Weights weights not None, Inputs inputs not None, TreeReader gold not None, poll, Py_ssize_t width,
-        float dropout, float hidden_dropout, uint64_t seed,
+        uint64_t seed, *, float dropout, float hidden_dropout, float margin, float shared_rate,
     ):
         if weights.scales != NULL or not np.array_equal(gold.starts, inputs.starts):
             raise ValueError("learning needs unrounded weights, and the trees of its sentences")
         self.scorer, self.weights, self.gold = Scorer(weights, inputs, poll), weights, gold
         self.scorer.dropout, self.scorer.hidden_dropout, self.scorer.random = dropout, hidden_dropout, seed
-        self.beam = Beam(self.scorer, width)
+        self.beam, self.margin, self.shared_rate = Beam(self.scorer, width), margin, shared_rate
         cdef Py_ssize_t horizon = 1 if width == 1 else HORIZON, size = weights.classes.width * sizeof(float)
         self.steps = self.scorer.new_steps(horizon * width)
         self.history = <Item*>allocate(self.scorer.arrays, horizon * (width + 1) * sizeof(Item))
@@ -63,7 +66,7 @@ cdef class Learner:
     def learn(self, const int64_t[::1] sentences not None, float rate, float exploration):
         """Learns from these sentences, in order, and returns the sum of their losses.
 
-        Where the oracle is dynamic, a greedy learner follows its own choice with probability `exploration`.
+        Where the oracle is dynamic, the learner follows its own choice with probability `exploration`.
         """
         cdef Py_ssize_t i, n
         cdef Tree* gold
@@ -99,9 +102,8 @@ cdef class Learner:
             choice = self.scorer.best(
                 step.scores, allowed if random_unit(&self.scorer.random) < self.exploration else self.mask
             )
-            if self.x_margin:
-                for c in range(self.scorer.classes.width):
-                    step.scores[c] += self.x_margin * (self.mask[c] != 0)
+            for c in range(self.scorer.classes.width):
+                step.scores[c] += self.margin * (self.mask[c] != 0)
             loss = self.scorer.softmax(step.scores, allowed, self.gradient)
             loss -= self.scorer.softmax(step.scores, self.mask, self.ideal)
             self.loss += loss
@@ -126,7 +128,9 @@ cdef class Learner:
             t += 1
             if not alive or t == HORIZON:
                 self.update_paths(t, self.beam.n_next)
-                self.beam.next[0], self.beam.n_next, t = self.beam.best_correct, 1, 0  # and go on from there
+                if random_unit(&self.scorer.random) >= self.exploration:
+                    self.beam.next[0] = self.beam.best_correct
+                self.beam.next[0].correct, self.beam.n_next, t = True, 1, 0  # and go on from there
             self.beam.advance(NULL)
         if t:
             self.update_paths(t, self.beam.size)
@@ -140,6 +144,7 @@ cdef class Learner:
         cdef float shares[WIDEST_BEAM + 1]
         cdef float inherited[WIDEST_BEAM + 1]
         cdef bint matters
+        cdef const Step* step
         for i in range(count - 1, -1, -1):
             best_correct = items[i].score if items[i].correct else best_correct
         for i in range(count):
@@ -163,11 +168,10 @@ cdef class Learner:
                                 memset(self.gradient, 0, self.scorer.classes.width * sizeof(float))
                             self.gradient[items[i].choice], matters = shares[i], True
                 if matters:
-                    if self.beam.local:
-                        for c in range(self.scorer.classes.count):
-                            if self.steps[t * width + parent].scores[c] > -12:
-                                self.gradient[c] -= inherited[parent] * exp(self.steps[t * width + parent].scores[c])
-                    self.descend(self.steps + t * width + parent)
+                    step = self.steps + t * width + parent
+                    for c in range(self.scorer.classes.count):  # through the step's own normalisation
+                        self.gradient[c] -= inherited[parent] * expf(step.scores[c])
+                    self.descend(step)
             memcpy(shares, inherited, sizeof(shares))
 
     cdef void descend(self, const Step* step) noexcept nogil:
@@ -175,7 +179,7 @@ cdef class Learner:
         cdef Py_ssize_t i, j, width = self.weights.width, n_classes = self.scorer.classes.width
         cdef float* factors = self.scorer.factors
         cdef float* gradient = self.gradient
-        cdef float rate = self.rate / (1 - self.scorer.dropout)
+        cdef float rate = self.rate / (1 - self.scorer.dropout), shared_rate = self.rate * self.shared_rate
         cdef const Dense* dense
         cdef float* bias = self.weights.bias
         cdef float* output_bias = self.weights.output_bias
@@ -184,20 +188,20 @@ cdef class Learner:
             dot_rows(self.hidden_gradient, self.weights.output, n_classes, step.units, step.n_units, gradient)
             for i in range(step.n_units):
                 self.hidden_gradient[step.units[i]] /= 1 - self.scorer.hidden_dropout
-                factors[i] = -self.rate * self.x_out * step.activations[i]
+                factors[i] = -shared_rate * step.activations[i]
             add_to_rows(self.weights.output, n_classes, step.units, factors, step.n_units, gradient)
             for j in range(n_classes):
-                output_bias[j] -= self.rate * self.x_out * gradient[j]
+                output_bias[j] -= shared_rate * gradient[j]
             gradient = self.hidden_gradient
         for j in range(width):
-            bias[j] -= self.rate * self.x_out * gradient[j]
+            bias[j] -= shared_rate * gradient[j]
         for i in range(step.n_rows):
             factors[i] = -rate
         add_to_rows(self.weights.rows, width, step.rows, factors, step.n_rows, gradient)
         for i in range(step.n_dense):
             dense = &step.dense[i]
             for j in range(dense.dim):
-                factors[j] = -rate * self.x_dense * dense.vector[j]
+                factors[j] = -rate * dense.vector[j]
             add_to_rows(
                 self.weights.dense + dense.row * width, width, &self.weights.counting[0], factors, dense.dim, gradient
             )

@@ -34,13 +34,12 @@ class Decisions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """`classes` has two rows: each class's move and its label. `is_global` says a beam trained it."""
+    """`classes` has two rows: each class's move and its label."""
 
     system: TransitionSystem
     features: CompiledFeatures
     classes: NDArray[np.int32]
     parameters: Parameters
-    is_global: bool = False
 
     def __post_init__(self) -> None:
         moves, labels = np.ascontiguousarray(self.classes)
@@ -63,9 +62,7 @@ class Classifier:
         given: TreeReader | None = None,
         confidence: bool = False,
     ) -> Decisions:
-        return Decisions(
-            *decoding.parse(self.weights, inputs, poll, memo, beam, self.is_global, given, confidence)
-        )
+        return Decisions(*decoding.parse(self.weights, inputs, poll, memo, beam, given, confidence))
 
     def describe(self) -> dict[str, Any]:
         layered = self.parameters.output is not None
@@ -83,7 +80,6 @@ class Classifier:
             "features": self.features.to_stored(),
             "classes": self.classes,
             "parameters": self.parameters.to_stored(),
-            "global": self.is_global,
         }
 
     @classmethod
@@ -99,11 +95,10 @@ class Classifier:
             CompiledFeatures.from_stored(stored.child("features"), labels, system.bases, vectors, functions),
             classes,
             Parameters.from_stored(stored.child("parameters")),
-            stored.value("global", bool),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.system, self.features, self.classes, self.parameters, self.is_global)
+        return type(self), (self.system, self.features, self.classes, self.parameters)
 
 
 class Workspace:

@@ -52,6 +52,7 @@ class Parser(TransitionModel):
     null_values: MaltParser's strategy for missing nodes, the root, and labels not yet given.
     single_root: whether every tree has one root word. root_label: for a root that no move attached.
     min_count: how often a feature must occur to get weights. dropout: the share of features left out.
+    exploration: how often training follows its own choice, where the system has a dynamic oracle.
     skip_invalid: whether to skip faulty training trees, instead of refusing them.
     With `n_jobs=1`, the same data and `random_state` give the same model, bit for bit.
 
@@ -79,6 +80,7 @@ class Parser(TransitionModel):
         hidden: int | None = None,
         learning_rate: float | None = None,
         dropout: float | None = None,
+        exploration: float | None = None,
         min_count: int | None = None,
         skip_invalid: bool = False,
         functions: Functions = (),
@@ -101,6 +103,7 @@ class Parser(TransitionModel):
         self.hidden = hidden
         self.learning_rate = learning_rate
         self.dropout = dropout
+        self.exploration = exploration
         self.min_count = min_count
         self.skip_invalid = skip_invalid
         self.functions = functions
@@ -144,7 +147,7 @@ class Parser(TransitionModel):
         if vectors and not (compiled.encoder.vectors or (tagger and tagger.vectors_)):
             warn("no template reads the word vectors; add one such as s0.vector, or use -F bl+fw2")
             vectors = None
-        judge = _judge(compiled, labelling, held_out, settings.beam) if held_out else None
+        judge = _judge(compiled, labelling, held_out) if held_out else None
         self.classifier_, self.history_ = learn(Task(system, compiled, treebank, trees), settings, judge)
         self.format_, self.vectors_, self.notes_ = treebank.format, vectors, {}
         self.labelling_, self.tagger_, self.tokenisation_ = labelling, tagger, Tokenisation.of(treebank)
@@ -253,12 +256,12 @@ class Parser(TransitionModel):
         return parser
 
 
-def _judge(features: CompiledFeatures, labelling: Labelling, gold: Treebank, beam: int) -> Judge:
+def _judge(features: CompiledFeatures, labelling: Labelling, gold: Treebank) -> Judge:
     inputs, right = features.encode(gold)[0], read_trees(gold)
     right_labels = np.array(right.labels.strings, object)[right.labels.ids]
 
-    def las(classifier: Classifier) -> float:
-        trees = labelling.trees(classifier.decide(inputs, beam if classifier.is_global else 1), gold.starts)
+    def las(classifier: Classifier, beam: int) -> float:
+        trees = labelling.trees(classifier.decide(inputs, beam), gold.starts)
         labels = np.array(trees.labels.strings, object)[trees.labels.ids]
         return 100 * float(np.mean((trees.heads == right.heads) & (labels == right_labels)))
 

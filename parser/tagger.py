@@ -50,6 +50,7 @@ class Tagger(TransitionModel):
         hidden: int | None = None,
         learning_rate: float | None = None,
         dropout: float | None = None,
+        exploration: float | None = None,
         min_count: int | None = None,
         functions: Functions = (),
         n_jobs: int = 1,
@@ -64,6 +65,7 @@ class Tagger(TransitionModel):
         self.hidden = hidden
         self.learning_rate = learning_rate
         self.dropout = dropout
+        self.exploration = exploration
         self.min_count = min_count
         self.functions = functions
         self.n_jobs = n_jobs
@@ -103,7 +105,7 @@ class Tagger(TransitionModel):
         """The share of words whose columns are all right."""
         self._check_fitted()
         gold = usable(as_treebank(X, self.format_), False)
-        return _judge(self.classifier_.features, gold, self.settings_["columns"])(self.classifier_) / 100
+        return _judge(self.classifier_.features, gold, self.settings_["columns"])(self.classifier_, 1) / 100
 
     def jackknife(self, X: TreebankLike, folds: int = 5) -> Treebank:
         """The sentences with tags as faulty as new text's: each part's come from a tagger of the rest."""
@@ -175,7 +177,7 @@ def _judge(features: CompiledFeatures, gold: Treebank, columns: Sequence[str]) -
     numbers = {label: number for number, label in enumerate(features.labels)}
     right = np.array([numbers.get(tag, -1) for tag in tags.strings])[tags.ids]
 
-    def accuracy(classifier: Classifier) -> float:
-        return 100 * float(np.mean(classifier.decide(inputs).labels == right))
+    def accuracy(classifier: Classifier, beam: int) -> float:
+        return 100 * float(np.mean(classifier.decide(inputs, beam).labels == right))
 
     return accuracy

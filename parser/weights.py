@@ -28,7 +28,7 @@ class Parameters:
     output: NDArray[np.float32] | None = None
     output_bias: NDArray[np.float32] | None = None
 
-    def rounded(self, negligible: Any = 0) -> "Parameters":
+    def rounded(self, negligible: float = 0) -> "Parameters":
         """A copy for parsing: a byte a weight, and no row whose weights are all `negligible` or smaller."""
         kept = np.flatnonzero(_largest(self.rows, axis=1) > negligible)
         scales = np.maximum(_largest(self.rows, axis=0) / 127, np.float32(1e-20))
@@ -45,6 +45,13 @@ class Parameters:
             copied(self.bias),
             *above,
         )
+
+    def scale(self, factor: float) -> None:
+        """Multiplies all class scores, in place."""
+        first_layer = [self.rows if self.scales is None else self.scales, self.dense, self.bias]
+        for array in first_layer if self.output is None else [self.output, self.output_bias]:
+            assert array is not None
+            array *= factor
 
     def to_stored(self) -> dict[str, Any]:
         return dict(vars(self))

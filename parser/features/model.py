@@ -22,6 +22,7 @@ SETTINGS = {
     "min_count": int,
     "learning_rate": float,
     "dropout": float,
+    "exploration": float,
 }
 
 FeaturesLike = Union["FeatureModel", PathLike, Template, Iterable[Union["FeatureModel", PathLike, Template]]]

@@ -9,5 +9,4 @@ __all__ = ["History", "Judge", "Settings", "Task", "learn"]
 
 
 def learn(task: Task, settings: Settings, judge: Judge | None = None) -> tuple[Classifier, History]:
-    """`judge` scores a classifier on held-out data, in percent."""
     return (online if isinstance(settings.learner, str) else scikit).learn(task, settings, judge)

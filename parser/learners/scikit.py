@@ -21,7 +21,7 @@ def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifi
     from scipy.sparse import csr_matrix
     from sklearn.base import clone
 
-    classifier, _ = task.untrained(0, settings.min_count)
+    classifier = task.untrained(0, settings.min_count)
     p = classifier.parameters
     found = Instances(classifier.weights, tree_reader(task.trees), task.inputs, poll)
     seen = np.unique(found.targets)
@@ -44,7 +44,7 @@ def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifi
             p.rows[:, column], p.dense[:, column] = np.split(weights, [len(p.rows)])
         p.bias[scored] = estimator.intercept_
     classifier = replace(classifier, parameters=p.rounded())
-    return classifier, [{"epoch": 1, "loss": None, "dev_score": judge and judge(classifier)}]
+    return classifier, [{"epoch": 1, "loss": None, "dev_score": judge and judge(classifier, 1)}]
 
 
 def _fit(estimator: Any, matrix: Any, targets: Any) -> None:

@@ -21,6 +21,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "hidden": (0, MAX_HIDDEN),
     "learning_rate": (1e-06, 10.0),
     "dropout": (0.0, 0.9),
+    "exploration": (0.0, 1.0),
     "min_count": (1, 1_000_000),
     "beam": (1, MAX_BEAM),
     "random_state": (0, 2**32 - 1),
@@ -34,6 +35,7 @@ class Settings:
     hidden: int
     learning_rate: float
     dropout: float
+    exploration: float
     min_count: int
     beam: int
     random_state: int
@@ -45,7 +47,7 @@ class Settings:
         given = {name: value for name, value in arguments.items() if value is not None}
         learner = learner_of(given.get("learner", in_file.get("learner", "linear")))
         kind = learner if isinstance(learner, str) else "scikit-learn"
-        defaults = _DEFAULTS[kind] | {"beam": 1, "random_state": 0}
+        defaults = _DEFAULTS[kind] | {"exploration": 0.9, "beam": 1, "random_state": 0}
         values = {name: given.get(name, in_file.get(name, default)) for name, default in defaults.items()}
         for name, value in values.items():
             check_range(name, value, *_RANGES[name])
@@ -54,7 +56,7 @@ class Settings:
         elif given.get("hidden"):
             raise RbmfeatError("only the network learner has hidden units")
         if kind == "scikit-learn":
-            for name in ("epochs", "learning_rate", "dropout", "beam"):
+            for name in ("epochs", "learning_rate", "dropout", "exploration", "beam"):
                 if given.get(name, defaults[name]) != defaults[name]:
                     raise RbmfeatError(f"{name} is a setting of the linear and network learners only")
         values["hidden"] *= kind == "network"
@@ -63,7 +65,7 @@ class Settings:
 
     def as_arguments(self, *left_out: str) -> dict[str, Any]:
         """Those that an estimator could be given to train in the same way."""
-        names = ["epochs", "hidden", "learning_rate", "dropout", "min_count", "beam"]
+        names = ["epochs", "hidden", "learning_rate", "dropout", "exploration", "min_count", "beam"]
         return {name: getattr(self, name) for name in names if name not in left_out} | {
             "learner": self.learner_name
         }

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 MAX_WEIGHTS = 200_000_000  # of sparse features; beyond this the rarest are left out
 _MAX_DENSE_WEIGHTS = 10_000_000
 
-Judge = Callable[[Classifier], float]
+Judge = Callable[[Classifier, int], float]  # a classifier's score on held-out data, with a beam of that width
 History = list[dict[str, Any]]
 
 
@@ -48,33 +48,32 @@ class Task:
                 row[_likely_label(trees, MOVES[move] == "ROOT") if move >= FIRST_ARC_MOVE else 0] = 1
         self.classes = np.array(np.nonzero(counts), np.int32)
 
-    def untrained(self, hidden: int, min_count: int) -> tuple[Classifier, NDArray[np.int32]]:
-        """Zero weights for each feature that the oracle meets often enough, and how often it does."""
+    def untrained(self, hidden: int, min_count: int) -> Classifier:
+        """A classifier with zero weights for each feature that the oracle meets often enough."""
         table = self.features.table
         found = FeatureCounts(self.system.kernel(), tree_reader(self.trees), table, self.inputs, poll)
         n_scores = _padded(self.classes.shape[1])
         width = _padded(hidden) or n_scores
-        keys, counts = _commonest(found.sparse, min_count, MAX_WEIGHTS // width)
-        blocks, _ = _commonest(found.dense, min_count, _MAX_DENSE_WEIGHTS // width // max((1, *table.dims)))
+        keys = _commonest(found.sparse, min_count, MAX_WEIGHTS // width)
+        blocks = _commonest(found.dense, min_count, _MAX_DENSE_WEIGHTS // width // max((1, *table.dims)))
         del found
         above = (zeros(width, n_scores), zeros(n_scores)) if hidden else (None, None)
         dense = zeros(int(table.block_sizes(blocks).sum()), width)
         parameters = Parameters(keys, zeros(len(keys), width), None, blocks, dense, zeros(width), *above)
-        return Classifier(self.system, self.features, self.classes, parameters), counts
+        return Classifier(self.system, self.features, self.classes, parameters)
 
 
 def _likely_label(trees: Trees, of_root: bool) -> int:
     return int(np.bincount(trees.labels.ids[(trees.heads == 0) == of_root], minlength=1).argmax())
 
 
-def _commonest(index: KeyIndex, min_count: int, most: int) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+def _commonest(index: KeyIndex, min_count: int, most: int) -> NDArray[np.uint64]:
     """The commonest first, so that the rows in most use lie together in memory."""
     counts = index.counts
     kept = np.flatnonzero(counts >= min_count)
     if len(kept) > most:
         _log.info(f"To bound memory, only the {most:,} commonest of {len(kept):,} features get weights.")
-    kept = kept[np.argsort(-counts[kept], kind="stable")[:most]]
-    return index.keys[kept], counts[kept]
+    return index.keys[kept[np.argsort(-counts[kept], kind="stable")[:most]]]
 
 
 def _padded(width: int) -> int:

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp
 
 from rbmfeat import FeatureModel
 from rbmfeat.ext.derivations import Instances, Stepper
 from rbmfeat.ext.keys import FixedIndex, KeyIndex
+from rbmfeat.ext.learning import Learner
 from rbmfeat.ext.scoring import Memo, Scorer
 from rbmfeat.ext.systems import FIRST_ARC_MOVE
 from rbmfeat.ext.templates import Extractor
@@ -51,7 +52,7 @@ both_learners = pytest.mark.parametrize("hidden", [0, 80], ids=["linear", "netwo
 
 
 def random_classifier(hidden, seed=0):
-    classifier, random = TASK.untrained(hidden, 1)[0], np.random.default_rng(seed)
+    classifier, random = TASK.untrained(hidden, 1), np.random.default_rng(seed)
     for name in LEARNED:
         if (array := getattr(classifier.parameters, name)) is not None:
             array[...] = random.normal(0, 0.3, array.shape)
@@ -103,9 +104,9 @@ def gold_derivation():
     return choices
 
 
-def total(p, choices, is_global):
+def log_probability(p, choices):
     steps = [(scores(p, choices[:t]), legal(choices[:t]), choice) for t, choice in enumerate(choices)]
-    return sum(s[choice] if is_global else log_softmax(s[ok])[ok.index(choice)] for s, ok, choice in steps)
+    return sum(log_softmax(s[ok])[ok.index(choice)] for s, ok, choice in steps)
 
 
 @pytest.mark.parametrize("kind", [KeyIndex, FixedIndex])
@@ -150,11 +151,10 @@ def test_greedy_parsing_takes_the_best_legal_class(hidden, seed):
     assert classifier.decide(TASK.inputs).heads.tolist() == after(choices).heads()
 
 
-@pytest.mark.parametrize("is_global", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_wide_beam_finds_the_best_derivation(is_global, seed):
-    classifier = replace(random_classifier(0, seed), is_global=is_global)
-    best = max(derivations(), key=lambda choices: total(classifier.parameters, choices, is_global))
+def test_a_wide_beam_finds_the_best_derivation(seed):
+    classifier = random_classifier(0, seed)
+    best = max(derivations(), key=lambda choices: log_probability(classifier.parameters, choices))
     assert classifier.decide(TASK.inputs, beam=64).heads.tolist() == after(best).heads()
 
 
@@ -167,3 +167,54 @@ def test_instances_are_the_oracles_unforced_states():
     matrix[np.repeat(np.arange(len(steps)), np.diff(found.starts)), found.columns] = found.values
     np.testing.assert_allclose(matrix, expected, atol=1e-6)
     assert found.targets.tolist() == [gold[t] for t in steps]
+
+
+def greedy_loss(p, margin=2):
+    gold, loss = gold_derivation(), 0
+    for t, choice in enumerate(gold):
+        raised = scores(p, gold[:t]) + margin * (np.arange(len(MOVES)) != choice)
+        loss += logsumexp(raised[legal(gold[:t])]) - raised[choice]
+    return loss
+
+
+def beam_loss(p):
+    """Of a beam of two: it is taken when the gold derivation falls off, which then goes on alone."""
+    gold, beam, loss = gold_derivation(), [()], 0
+    for t in range(1, len(gold) + 1):
+        longer = [(*choices, choice) for choices in beam for choice in legal(choices)]
+        beam = sorted(longer, key=lambda choices: -log_probability(p, choices))[:2]
+        if gold[:t] not in beam or t == len(gold):
+            totals = [log_probability(p, choices) for choices in {*beam, gold[:t]}]
+            loss, beam = loss + logsumexp(totals) - log_probability(p, gold[:t]), [gold[:t]]
+    return loss
+
+
+@both_learners
+@pytest.mark.parametrize(("beam", "loss_of"), [(1, greedy_loss), (2, beam_loss)])
+def test_learning_follows_the_gradient_of_the_loss(hidden, beam, loss_of):
+    classifier, rate, random = random_classifier(hidden), 1e-4, np.random.default_rng(1)
+    classifier.parameters.scale(0.3)  # so that no derivation is hopeless
+    p = classifier.parameters
+    names = [name for name in LEARNED if getattr(p, name) is not None]
+    before = replace(p, **{name: getattr(p, name).astype(float) for name in names})
+    options = {"dropout": 0, "hidden_dropout": 0, "margin": 2, "shared_rate": 1}
+    learner = Learner(classifier.weights, TASK.inputs, tree_reader(TREES), poll, beam, 0, **options)
+    assert learner.learn(np.array([0]), rate, 0) == pytest.approx(loss_of(before), rel=0.01)
+    for name in names:
+        old = getattr(before, name)
+        gradient = (old - getattr(p, name)) / rate
+        direction = gradient * random.random(old.shape) + random.normal(0, 0.01, old.shape)
+        up, down = (loss_of(replace(before, **{name: old + step * direction})) for step in (1e-6, -1e-6))
+        assert (gradient * direction).sum() == pytest.approx((up - down) / 2e-6, rel=0.03), name
+
+
+def test_dropout_leaves_out_its_share_of_the_features():
+    def rows_changed(dropout, seed):
+        classifier = TASK.untrained(0, 1)
+        options = {"dropout": dropout, "hidden_dropout": 0, "margin": 0, "shared_rate": 1}
+        learner = Learner(classifier.weights, TASK.inputs, tree_reader(TREES), poll, 1, seed, **options)
+        learner.learn(np.array([0]), 1e-4, 0)
+        return classifier.parameters.rows.any(axis=1)[-5:].sum()  # the last features occur once
+
+    kept = sum(rows_changed(0.3, seed) for seed in range(300)) / (300 * rows_changed(0, 0))
+    assert kept == pytest.approx(0.7, abs=0.05)
