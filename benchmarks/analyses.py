@@ -59,7 +59,7 @@ def techniques(bench: Bench) -> Table:
 
 
 def official(bench: Bench) -> Table:
-    """By the official UD scorer, which ignores label subtypes. Raw text is the test set's own, as paragraphs."""
+    """By the official UD scorer, which ignores subtypes. Raw text is the test set's own, in paragraphs."""
     from udtools import udeval
 
     gold, text, parsed = bench.treebank("test"), bench.work / "test.txt", bench.work / "parsed.conllu"

@@ -41,7 +41,7 @@ def udpipe_speed(bench: Bench) -> float:
 
 
 def maltparser(bench: Bench, jar: Path) -> tuple[float, float]:
-    """Test LAS and words a second of MaltParser's defaults with liblinear, less the time that it takes to start."""
+    """Test LAS and words a second of MaltParser with liblinear, less the time that it takes to start."""
     command = ("java", "-Xmx8g", "-jar", jar, "-w", bench.work, "-c", "malt", "-if", "conllu")
     learning = ("-m", "learn", "-l", "liblinear", "-grl", "root", "-i", bench.treebank("train"))
     bench.kept("train-maltparser", lambda: timed(*command, *learning))

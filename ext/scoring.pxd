@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int8_t, int32_t, uint64_t
 
 from rbmfeat.ext.keys cimport FixedIndex
@@ -52,9 +53,12 @@ cdef struct Step:
     float* scores
 
 
+@cython.final
 cdef class Memo:
     cdef uint64_t[::1] tags
     cdef float[:, ::1] sums
+
+    cdef inline Py_ssize_t place(self, const Dense* dense) noexcept nogil
 
 
 cdef class Scorer:

@@ -23,6 +23,7 @@ class Weights:
 
 class Memo:
     def __init__(self, weights: Weights) -> None: ...
+    def clear(self) -> None: ...
 
 class Scorer:
     def __init__(

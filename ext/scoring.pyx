@@ -103,8 +103,19 @@ cdef class Memo:
     """One thread's store of vectors already multiplied by their weights, which then cost one row each."""
 
     def __cinit__(self, Weights weights not None):
-        size = 1 << 13 if len(weights.blocks) else 1
+        size = 1 << 14 if len(weights.blocks) else 1
         self.tags, self.sums = np.zeros(size, np.uint64), np.empty((size, weights.width), np.float32)
+
+    cdef inline Py_ssize_t place(self, const Dense* dense) noexcept nogil:
+        return scramble(tag_of(dense)) & (self.tags.shape[0] - 1)
+
+    def clear(self):
+        """To be called when the rows of the sources come to mean other vectors."""
+        self.tags[:] = 0
+
+
+cdef inline uint64_t tag_of(const Dense* dense) noexcept nogil:
+    return <uint64_t>(dense.row + 1) << 32 | <uint64_t>dense.source_row
 
 
 cdef inline uint64_t survivors(uint64_t* random, float dropout) noexcept nogil:
@@ -129,10 +140,8 @@ cdef class Scorer:
         self.hidden = <float*>allocate(self.arrays, most * sizeof(float))
         self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
         self.slots = <const uint64_t**>allocate(self.arrays, most * sizeof(uint64_t*))
-        if memo is not None:
-            if memo.sums.shape[1] != weights.width:
-                raise ValueError("the memo was made for other weights")
-            memo.tags[:] = 0  # rows of the sources mean other vectors now
+        if memo is not None and memo.sums.shape[1] != weights.width:
+            raise ValueError("the memo was made for other weights")
 
     cdef Step* new_steps(self, Py_ssize_t count) except NULL:
         cdef Table table = self.weights.table
@@ -232,25 +241,28 @@ cdef class Scorer:
             dense.dim = self.weights.block_rows[block + 1] - dense.row
             dense.source_row = self.extractor.source_row(t)
             step.n_dense += dense.vector != NULL and dense.dim == self.extractor.dim(t)
+            if self.memo is not None:
+                matrix = <const char*>&self.memo.sums[self.memo.place(dense), 0]
+                for at in range(0, 4 * self.weights.width, 64):
+                    PREFETCH(matrix + at)
 
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil:
         cdef Py_ssize_t i, place, width = self.weights.width
         cdef const float* block = self.weights.dense + dense.row * width
         cdef const int32_t* counting = &self.weights.counting[0]
-        cdef uint64_t tag = <uint64_t>(dense.row + 1) << 32 | <uint64_t>dense.source_row
+        cdef float one = 1
         if self.memo is None or dense.source_row < 0:
             for i in range(dense.dim):
                 self.factors[i] = dense.vector[i] / (1 - self.dropout)
             sum_rows(out, block, width, counting, self.factors, dense.dim)
             return
-        place = scramble(tag) & (self.memo.tags.shape[0] - 1)
+        place = self.memo.place(dense)
         cdef float* known = &self.memo.sums[place, 0]
-        if self.memo.tags[place] != tag:
-            self.memo.tags[place] = tag
+        if self.memo.tags[place] != tag_of(dense):
+            self.memo.tags[place] = tag_of(dense)
             memset(known, 0, width * sizeof(float))
             sum_rows(known, block, width, counting, dense.vector, dense.dim)
-        for i in range(width):
-            out[i] += known[i]
+        sum_rows(out, known, width, counting, &one, 1)
 
     cdef void activate(self, Step* step) noexcept nogil:
         """From the hidden layer's sums to the class scores. Most units are off, and cost nothing."""

@@ -111,7 +111,11 @@ class Workspace:
 
     def encode(self, treebank: Treebank) -> Inputs:
         features = self._classifier.features
+        forms = self._cache.get("FORM")
         inputs, encoding = features.encode(treebank, self._cache)
+        # Real vectors are numbered by word type for as long as the cache lasts, and others by token.
+        if self._cache.get("FORM") is not forms or any(s.name != "vector" for s in features.encoder.sources):
+            self._memo.clear()
         self._report.check(treebank, features.encoder, encoding)
         return inputs
 

@@ -13,7 +13,7 @@ MAX_HIDDEN = 2048
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "linear": {"epochs": 12, "hidden": 0, "learning_rate": 0.12, "dropout": 0.1, "min_count": 2},
-    "network": {"epochs": 10, "hidden": 128, "learning_rate": 0.02, "dropout": 0.1, "min_count": 3},
+    "network": {"epochs": 14, "hidden": 128, "learning_rate": 0.02, "dropout": 0.1, "min_count": 3},
     "scikit-learn": {"epochs": 1, "hidden": 0, "learning_rate": 1.0, "dropout": 0.0, "min_count": 2},
 }
 _RANGES: dict[str, tuple[float, float]] = {

@@ -114,6 +114,15 @@ def test_each_way_of_training_learns(arguments, vectors, tmp_path):
     assert all(str(other.predict(DEV)) == str(parser.predict(DEV)) for other in copies)
 
 
+@pytest.mark.parametrize("name", ["bl+fw2", "bl+fh1"])
+def test_batches_and_fresh_caches_do_not_change_the_parse(name, vectors, monkeypatch):
+    parser = Parser(name, vectors=vectors, epochs=1, learning_rate=1).fit(TRAIN)
+    whole = str(parser.predict(TRAIN))
+    monkeypatch.setattr("rbmfeat.parser.models._BATCH_WORDS", 20)
+    monkeypatch.setattr("rbmfeat.parser.features.encoder._CACHED_TYPES", 50)
+    assert str(parser.predict(TRAIN)) == whole
+
+
 def test_one_seed_gives_the_same_bytes_and_another_does_not(tmp_path):
     for name, seed in {"a": 1, "b": 1, "c": 2}.items():
         Parser(learner="network", epochs=2, random_state=seed).fit(TRAIN).save(tmp_path / name)
