@@ -1,13 +1,10 @@
 """The tables of docs/generative.md: python benchmarks/generative.py TRAIN DEV TEST WORK_FOLDER
 
-Models and results are kept in WORK_FOLDER, so a stopped run resumes. Everything runs on one thread, and times
-are CPU times. Use a new folder for other treebanks.
+Models and checkpoints are kept in WORK_FOLDER, so a stopped run resumes. Everything runs on one thread, and
+times are CPU times. Use a new folder for other treebanks.
 """
 
-import json
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +13,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rbmfeat import Parser, Treebank, evaluate, load, read_treebank
-from rbmfeat.files import write_text
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.generative.analysis import clusters_table, score_verb_clusters
 from rbmfeat.parser.models import Model
 from rbmfeat.tables import Cell, Formatted, Table
 
 TRBM, PEER = "TRBM with features", "greedy arc-eager"
-# Per model, its settings and its LAS in Garg and Henderson (2011). The first four are also clustered.
+# Per model, its settings and its LAS in Garg and Henderson (2011). The first five are also clustered.
 MODELS: dict[str, tuple[dict[str, Any], str]] = {
     TRBM: ({}, "88.7"),
     "TRBM without features": ({"features": "none"}, "86.0"),
     "ISBN with features": ({"model": "isbn"}, "88.7"),
     "ISBN without features": ({"model": "isbn", "features": "none"}, "38.4"),
+    "TRBM, min_count 5": ({"min_count": 5}, "-"),
     "TRBM, contrastive divergence": ({"contrastive": True}, "about 10 lower"),
     "no latent units": ({"latent": False}, "-"),
 }
@@ -39,27 +36,33 @@ class Benchmark:
     def __init__(self, train: Treebank, dev: Treebank, test: Treebank, folder: Path) -> None:
         self.train, self.dev, self.test, self.folder = train, dev, test, folder
 
-    def kept(self, name: str, compute: Callable[[], list[Cell]]) -> list[Cell]:
-        path = self.folder / f"{name}.json"
-        if not path.exists():
-            write_text(path, json.dumps(compute()))
-        return [name, *json.loads(path.read_text())]
-
     def model(self, name: str) -> GenerativeParser:
         return GenerativeParser.load(self.folder / f"{name}.model")
 
-    def accuracy(self, name: str, parser: Parser | GenerativeParser) -> list[Cell]:
-        """The time of training is left out if training was resumed."""
-        checkpoint = self.folder / f"{name}.checkpoint"
-        resumed, start = checkpoint.exists(), time.process_time()
-        if isinstance(parser, GenerativeParser):
-            parser.set_params(checkpoint=checkpoint)
-        parser.fit(self.train, dev=self.dev).save(self.folder / f"{name}.model")
-        seconds = None if resumed else round(time.process_time() - start)
-        saved = load(self.folder / f"{name}.model")
-        on_dev, (on_test, speed) = saved.predict(self.dev), timed(saved, self.test)
-        scores, errors = evaluate(self.test, on_test), self.search_errors(saved, on_dev)
-        return [evaluate(self.dev, on_dev).las, scores.uas, scores.las, seconds, speed, errors]
+    def trained(self, name: str, parser: Parser | GenerativeParser) -> Model:
+        """The time of training is noted in the model, unless training was resumed."""
+        path, checkpoint = self.folder / f"{name}.model", self.folder / f"{name}.checkpoint"
+        if not path.exists():
+            resumed, start = checkpoint.exists(), time.process_time()
+            if isinstance(parser, GenerativeParser):
+                parser.set_params(checkpoint=checkpoint)
+            parser.fit(self.train, dev=self.dev)
+            parser.notes_["seconds"] = None if resumed else round(time.process_time() - start)
+            parser.save(path)
+            checkpoint.unlink(missing_ok=True)
+        return load(path)
+
+    def accuracy(self, parser: Model) -> list[Cell]:
+        on_dev, (on_test, speed) = parser.predict(self.dev), timed(parser, self.test)
+        scores, errors = evaluate(self.test, on_test), self.search_errors(parser, on_dev)
+        return [
+            evaluate(self.dev, on_dev).las,
+            scores.uas,
+            scores.las,
+            parser.notes_["seconds"],
+            speed,
+            errors,
+        ]
 
     def search_errors(self, parser: Model, parsed: Treebank) -> int | None:
         """The development sentences whose gold tree is likelier than the one found."""
@@ -103,7 +106,7 @@ def main(
         models["mean-field ISBN without features"] = MEAN_FIELD, "-"
     parsers = [(name, GenerativeParser(**settings), paper) for name, (settings, paper) in models.items()]
     rows = [
-        [*run.kept(name, partial(run.accuracy, name, parser)), Formatted(paper)]
+        [name, *run.accuracy(run.trained(name, parser)), Formatted(paper)]
         for name, parser, paper in [*parsers, (PEER, Parser(algorithm="nivreeager"), "-")]
     ]
     header = [
@@ -118,15 +121,17 @@ def main(
     ]
     click.echo(Table(header, rows).markdown())
 
-    rows = [run.kept(f"beam {beam}", partial(run.search, beam=beam)) for beam in (1, 4, 10, 40)]
-    rows.append(run.kept("beam 10, own tags", partial(run.search, retag=True)))
+    rows = [[f"beam {beam}", *run.search(beam=beam)] for beam in (1, 4, 10, 40)]
+    rows.append(["beam 10, own tags", *run.search(retag=True)])
     click.echo(Table([TRBM, "dev LAS", "UPOS", "XPOS", "words/s", "search errors"], rows).markdown())
 
     latents = {
         f"{name}, {step}": run.model(name).latents(dev, step)
         for step in ("shift", "next")
-        for name in list(MODELS)[:4]
+        for name in list(MODELS)[:5]
     }
+    # Means of many uses lie near the centre, so even noise clusters the common verbs, which have many senses.
+    latents["noise"] = np.random.default_rng(0).random((dev.n_words, 100), np.float32)
     click.echo(clusters_table(score_verb_clusters(dev, latents, nltk_data)).markdown())
 
 
