@@ -86,7 +86,7 @@ def targets() -> Iterator[Target]:
         yield Target(f"{algorithm}.model", Parser(TEMPLATES, algorithm, epochs=1).fit(TRAIN).save, use_model)
     for kind in ("trbm", "isbn"):
         generative = GenerativeParser(
-            kind, vectors=vectors if kind == "isbn" else None, hidden=4, beam=2, epochs=1
+            kind, vectors=vectors if kind == "isbn" else None, hidden=4, beam=2, min_count=2, epochs=1
         )
         yield Target(f"{kind}.model", generative.fit(TRAIN).save, use_generative_model)
     yield Target("generative.checkpoint", resume_generative, resume_generative)
@@ -147,4 +147,4 @@ def resume_vectors(path: Path) -> None:
 
 
 def resume_generative(path: Path) -> None:
-    GenerativeParser(hidden=4, beam=2, epochs=1, checkpoint=path).fit(DEV).predict(DEV[:1])
+    GenerativeParser(hidden=4, beam=2, min_count=2, epochs=1, checkpoint=path).fit(DEV).predict(DEV[:1])

@@ -1,16 +1,40 @@
 """Random trees and tables, and plain-Python readings of them."""
 
+import itertools
+
 from hypothesis import strategies as st
 
 values = st.text("ab_#é語-.1 ", min_size=1, max_size=12).map(lambda text: text.strip() or "_")
 
 
 @st.composite
-def head_lists(draw, max_words=12):
-    """The heads of any tree: not always projective, and with one or more root words."""
-    order = draw(st.permutations(range(1, draw(st.integers(1, max_words)) + 1)))
-    heads = {word: draw(st.sampled_from([*order[:i][::-1], 0])) for i, word in enumerate(order)}
+def head_lists(draw, most=12, single_root=False):
+    """The heads of any tree, projective or not."""
+    order = draw(st.permutations(range(1, draw(st.integers(1, most)) + 1)))
+    root = [] if single_root else [0]
+    heads = {word: draw(st.sampled_from(order[:i][::-1] + root)) if i else 0 for i, word in enumerate(order)}
     return [heads[word] for word in sorted(heads)]
+
+
+def trees(most=9):
+    return head_lists(most, single_root=True)
+
+
+@st.composite
+def projective_trees(draw, most=12):
+    heads = [0] * draw(st.integers(1, most))
+
+    def cover(first, last, head, whole):
+        while first <= last:
+            end = last if whole else draw(st.integers(first, last))
+            top = draw(st.integers(first, end))
+            heads[top - 1] = head
+            cover(first, top - 1, top, False)
+            cover(top + 1, end, top, False)
+            first = end + 1
+
+    cover(1, len(heads), 0, True)
+    return heads
 
 
 @st.composite
@@ -58,3 +82,20 @@ def crossing_words(heads):
         for word, head in enumerate(heads, 1)
         if any(head not in ancestors(heads, i) for i in range(min(word, head) + 1, max(word, head)))
     ]
+
+
+def crossings(heads):
+    spans = [sorted(arc) for arc in enumerate(heads, 1)]
+    pairs = itertools.permutations(enumerate(spans), 2)
+    return [(i, j) for (i, (a, b)), (j, (c, d)) in pairs if a < c < b < d]
+
+
+def is_two_planar(heads):
+    crossing = crossings(heads)
+    planes = itertools.product([0, 1], repeat=len(heads))
+    return any(all(plane[i] != plane[j] for i, j in crossing) for plane in planes)
+
+
+def is_tree(heads, single_root=True):
+    rooted = all(ancestors(heads, word + 1) for word in range(len(heads)))
+    return rooted and (list(heads).count(0) == 1 or not single_root)

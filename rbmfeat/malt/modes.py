@@ -1,6 +1,5 @@
 """MaltParser's modes (-m), each a few calls of the library."""
 
-import itertools
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -12,7 +11,6 @@ from rbmfeat import container
 from rbmfeat.errors import RbmfeatError, warn
 from rbmfeat.files import PathLike, check_writable
 from rbmfeat.malt.options import OPTIONS, Values, supported
-from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.greedy import Parser
 from rbmfeat.parser.systems import ALGORITHMS
 from rbmfeat.parser.treebank import (
@@ -67,9 +65,9 @@ def run(values: Mapping[str, str]) -> dict[str, Any] | None:
 
 def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
     """A parser trained as `-m learn` trains it."""
-    strategy = values.get("-pp", "none")
+    features, strategy = values.get("-F", ""), values.get("-pp", "none")
     parser = Parser(
-        _features(values),
+        _located(features, values) if features.lower() not in ("", *ALGORITHMS) else None,
         values.get("-a", "nivreeager"),
         _learner(values.get("-l"), values.get("-lo")),
         pseudo_projective=None if strategy == "none" else strategy,
@@ -87,25 +85,13 @@ def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
     return parser
 
 
-def _features(values: Mapping[str, str]) -> FeatureModel | None:
-    """Files for libsvm leave it to the quadratic kernel to combine features, so its pairs are spelt out."""
-    if values.get("-F", "").lower() in ("", *ALGORITHMS):
-        return None
-    features = FeatureModel.of(_located(values["-F"], values))
-    if values.get("-l") != "libsvm":
-        return features
-    singles = [template for template in features if len(template.atoms) == len(template.symbols) == 1]
-    pairs = itertools.combinations(singles, 2)
-    return features + (a & b for a, b in pairs if not (a.atoms[0].is_split and b.atoms[0].is_split))
-
-
 def _learner(name: str | None, options: str | None) -> Any:
     """None, which is rbmfeat's default, for a command line with neither -l nor -lo."""
     if name == "libsvm":
-        if options:
-            raise RbmfeatError(f"{OPTIONS['-lo']} is not supported with -l libsvm: leave it out")
-        warn("-l libsvm: rbmfeat has no kernel SVM; its linear learner on combined features stands in")
-        return "linear"
+        raise RbmfeatError(
+            f"{OPTIONS['-l']} libsvm is not supported: drop -l, or use -l liblinear. Files for libsvm "
+            "load, but leave combining features to its kernel, so drop -F too"
+        )
     if options:
         from rbmfeat.malt.liblinear import classifier
 

@@ -1,15 +1,16 @@
 import functools
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.systems import FIRST_ARC_MOVE, MOVES
+from rbmfeat.ext.systems import FIRST_ARC_MOVE, MOVES, TreeReader
 from rbmfeat.parser.learners.task import tree_reader
 from rbmfeat.parser.systems import ALGORITHMS, TransitionSystem
 from rbmfeat.parser.treebank import read_treebank, read_trees
-from tests.trees import is_tree, is_two_planar, projective_trees, stepper, trees
+from tests.strategies import is_tree, is_two_planar, projective_trees, trees
 
 VARIANTS = [TransitionSystem(name, single) for name in ALGORITHMS for single in (True, False)] + [
     TransitionSystem(name, True, {option: option != "allow_root"})
@@ -36,6 +37,11 @@ REFERENCES = [name for name in ALGORITHMS if name != "archybrid"] + [
     "nivreeager.nr-false.ne-true",
     "nivrestandard.nr-false",
 ]
+
+
+def stepper(system, heads):
+    array = np.array(heads, np.int32)
+    return Stepper(system.kernel(), TreeReader(array, np.zeros_like(array), np.array([0, len(heads)])))
 
 
 @each_variant

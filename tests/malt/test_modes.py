@@ -71,20 +71,11 @@ def test_the_systems_options_arrive(line, options, malt):
         ("-l liblinear", "LinearSVC"),
         ("-lo -s_2_-c_1_-B_1", "LinearSVC"),
         ("-l liblinear -lo -s_0_-c_5", "LinearOneVsRest"),
-        ("-l libsvm", "linear"),
     ],
 )
 def test_the_learners(line, learner, malt):
-    assert ("Warning: -l libsvm" in malt(f"-c m -m learn -i train {line}").stderr) == ("libsvm" in line)
+    malt(f"-c m -m learn -i train {line}")
     assert Parser.load("m.mco").learner == learner and las(malt) > 70
-
-
-def test_libsvm_gets_the_pairs_of_its_kernel(malt):
-    singles = ["s0.upos", "s0.feats.split(=)", "b0.feats.split(=)"]
-    Path("f.feat").write_text("\n".join([*singles, "s0.form:b0.form"]))
-    malt("-c m -m learn -i train -l libsvm -F f.feat")
-    templates = Parser.load("m.mco").features.templates
-    assert [len(template.atoms) for template in templates] == [1, 1, 1, 2, 2, 2]
 
 
 def test_liblinears_options_arrive():
@@ -101,7 +92,7 @@ def test_liblinears_options_arrive():
         ("-c m -m learn -i train -lo -s_6", "-s 6 is not supported"),
         ("-c m -m learn -i train -lo -w1_2", "'-w1' is not supported"),
         ("-c m -m learn -i train -lo -c_x", "-c needs a number"),
-        ("-c m -m learn -i train -l libsvm -lo -t_1", "-lo (--lib-options) is not supported"),
+        ("-c m -m learn -i train -l libsvm", "-l (--guide-learner) libsvm is not supported"),
         ("-c m -m learn -i train -ic ascii", "with -ic"),
         ("-c m -m unpack", "unpack is not supported"),
         ("-c java -i dev", "retrain"),

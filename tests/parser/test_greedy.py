@@ -17,7 +17,7 @@ from rbmfeat.parser.learners import settings
 from rbmfeat.parser.systems import ALGORITHMS
 from rbmfeat.parser.treebank import treebank_from_words
 from rbmfeat.sample import path
-from tests.trees import crossings, is_tree, projective_trees, trees
+from tests.strategies import crossings, is_tree, projective_trees, trees
 
 TRAIN, DEV = read_treebank(path("train.conllu")), read_treebank(path("dev.conllu"))
 
