@@ -169,7 +169,7 @@ class Parser(TransitionModel):
             raise RbmfeatError("system_options maps the names of options to true or false")
         name = choose("algorithm", algorithm, ALGORITHMS)
         system = TransitionSystem(name, bool(self.single_root), self.system_options or {})
-        return features, system, Settings.of(self.get_params(deep=False), features.settings)
+        return features, system, Settings.of(self.get_params(deep=False), features)
 
     def _train_tagger(
         self, treebank: Treebank, dev: Treebank | None, vectors: WordVectors | None

@@ -83,7 +83,7 @@ class Tagger(TransitionModel):
             raise RbmfeatError(f"a tagger needs {' or '.join(asked)} values, but has none", treebank.name)
         features = FeatureModel.of(tagger_features(vectors) if self.features is None else self.features)
         features = adapt(features, treebank, unavailable=set(map(canonical, columns)))
-        settings = Settings.of(self.get_params(deep=False), features.settings)
+        settings = Settings.of(self.get_params(deep=False), features)
         tags = _joined(treebank, columns)
         check_labels(tags, treebank)
         compiled = CompiledFeatures.fit(

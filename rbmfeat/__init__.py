@@ -10,19 +10,23 @@ __path__ = extend_path(__path__, __name__)
 if TYPE_CHECKING:
     from rbmfeat.errors import RbmfeatError as RbmfeatError
     from rbmfeat.errors import RbmfeatWarning as RbmfeatWarning
+    from rbmfeat.parser.evaluation import compare as compare
     from rbmfeat.parser.evaluation import evaluate as evaluate
     from rbmfeat.parser.features import FeatureModel as FeatureModel
+    from rbmfeat.parser.generative import GenerativeParser as GenerativeParser
     from rbmfeat.parser.greedy import Parser as Parser
     from rbmfeat.parser.models import load as load
     from rbmfeat.parser.tagger import Tagger as Tagger
     from rbmfeat.parser.treebank import Treebank as Treebank
     from rbmfeat.parser.treebank import read_treebank as read_treebank
+    from rbmfeat.tuning import tune as tune
     from rbmfeat.vectors import WordRBM as WordRBM
     from rbmfeat.vectors import WordVectors as WordVectors
 
 # A public name's module is imported on first use, so that a command loads only what it needs.
 _MODULES = {
     "FeatureModel": "parser.features",
+    "GenerativeParser": "parser.generative",
     "Parser": "parser.greedy",
     "RbmfeatError": "errors",
     "RbmfeatWarning": "errors",
@@ -30,9 +34,11 @@ _MODULES = {
     "Treebank": "parser.treebank",
     "WordRBM": "vectors",
     "WordVectors": "vectors",
+    "compare": "parser.evaluation",
     "evaluate": "parser.evaluation",
     "load": "parser.models",
     "read_treebank": "parser.treebank",
+    "tune": "tuning",
 }
 __all__ = list(_MODULES)
 

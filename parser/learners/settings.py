@@ -7,6 +7,7 @@ from typing import Any
 from rbmfeat.errors import RbmfeatError, choose
 from rbmfeat.estimator import check_range
 from rbmfeat.ext.decoding import MAX_BEAM
+from rbmfeat.parser.features import FeatureModel
 from rbmfeat.workers import thread_count
 
 MAX_HIDDEN = 2048
@@ -43,11 +44,16 @@ class Settings:
     verbose: bool
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any], in_file: Mapping[str, Any]) -> "Settings":
+    def of(cls, arguments: Mapping[str, Any], features: FeatureModel) -> "Settings":
         given = {name: value for name, value in arguments.items() if value is not None}
+        in_file = features.settings
         learner = learner_of(given.get("learner", in_file.get("learner", "linear")))
         kind = learner if isinstance(learner, str) else "scikit-learn"
         defaults = _DEFAULTS[kind] | {"exploration": 0.9, "beam": 1, "random_state": 0}
+        if kind == "linear":  # a step moves the scores by the rate times the number of features
+            defaults["learning_rate"] = min(defaults["learning_rate"], round(5 / max(len(features), 1), 4))
+        if "learner" in given and in_file.get("learner", kind).lower() != kind:
+            in_file = {}  # they are another learner's
         values = {name: given.get(name, in_file.get(name, default)) for name, default in defaults.items()}
         for name, value in values.items():
             check_range(name, value, *_RANGES[name])

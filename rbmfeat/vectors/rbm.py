@@ -35,10 +35,7 @@ _RANGES: dict[str, tuple[float, float]] = {
 }
 _BATCH = 256
 _RATES = np.array([0.3, 0.1, 0.002])  # of D, of b, and of U and c
-_FLATTENING = 1.0
-_INIT = 0.01
-_ACC = 1.0
-_HOLD = 1 / 3
+_HOLD = 1 / 3  # of the run, before the rates fall linearly to zero
 _STACKED_UPDATES = 400
 _WORK_PER_CALL = 10**9  # multiplications in one call of the kernel; Ctrl-C acts between calls
 _CHECKPOINT_SECONDS = 30.0
@@ -137,9 +134,8 @@ class WordRBM(Estimator):
         from rbmfeat.ext.rbm import Trainer, alias_table
 
         unigram = (corpus.counts + 1) / (corpus.counts + 1).sum()
-        proposal = unigram**_FLATTENING / (unigram**_FLATTENING).sum()
-        aliases = alias_table(proposal)
-        state = self._initial_state(np.log(unigram / proposal))
+        aliases = alias_table(unigram)
+        state = self._initial_state(len(unigram))
         job = self._job(corpus)
         first = _resume(checkpoint, job, state) if checkpoint and os.path.exists(checkpoint) else 0
         steps = self.epochs * corpus.chunks
@@ -172,15 +168,14 @@ class WordRBM(Estimator):
             workers.run_in_order(train, range(first, steps), threads, finished)
         return state
 
-    def _initial_state(self, biases: NDArray[np.float64]) -> _State:
+    def _initial_state(self, words: int) -> _State:
         from rbmfeat.ext.rbm import row_width
 
         random = self._random(0)
-        table = container.aligned_empty((len(biases), row_width(self.dim)), np.float32)
-        table[:, : self.dim] = _INIT * random.standard_normal((len(biases), self.dim), np.float32)
-        table[:, self.dim] = biases
+        table = container.aligned_empty((words, row_width(self.dim)), np.float32)
+        table[:, : self.dim] = 0.01 * random.standard_normal((words, self.dim), np.float32)
+        table[:, self.dim] = 0  # a bias is an offset from the log of the unigram probability
         table[:, self.dim + 1 :] = 1  # Adagrad's sums of squares
-        table[:, self.dim + 1] = _ACC
         weights = 0.1 * random.standard_normal((self.window * self.dim + 1, self.hidden), np.float32)
         return _State(table, weights, np.zeros((2, *weights.shape), np.float32))
 

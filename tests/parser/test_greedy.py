@@ -1,6 +1,7 @@
 import itertools
 import logging
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -241,3 +242,32 @@ def test_a_template_that_never_varies_has_least_weight():
     shares = Parser([s0.xpos & s1.xpos, "b99.form"], "stackproj").fit(TRAIN).template_weights()
     assert list(shares) == ["s0.xpos:s1.xpos", "b99.form"]
     assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_a_files_settings_apply_to_its_own_learner_only():
+    assert Parser("network", epochs=1).fit(TRAIN).describe()["min_count"] == 5
+    assert Parser("network", learner="linear", epochs=1).fit(TRAIN).describe()["min_count"] == 2
+
+
+def test_a_file_of_version_1_keeps_its_meaning():
+    """The model has a network, a tagger, vectors and every kind of value."""
+    parsed = load(Path(__file__).with_name("version-1.model")).parse_text(
+        "The dog sleeps in the garden.", confidence=True
+    )[0]
+    assert [(token.xpos, token.head, token.deprel) for token in parsed] == [
+        ("DT", 2, "det"),
+        ("NN", 3, "nsubj"),
+        ("VBZ", 0, "root"),
+        ("IN", 6, "case"),
+        ("DT", 6, "det"),
+        ("NN", 3, "obl"),
+        (".", 3, "punct"),
+    ]
+    confidences = [float(token.misc.rpartition("=")[2]) for token in parsed]
+    assert confidences == pytest.approx([0.754, 0.153, 0.591, 0.24, 0.711, 0.192, 0.511], abs=0.003)
+
+
+def test_the_defaults_beat_maltparser_on_a_real_treebank(shared):
+    folder = shared / "data/treebanks"
+    parser = Parser().fit(folder / "wo_wtb-ud-train.conllu")
+    assert parser.score(folder / "wo_wtb-ud-test.conllu") > 0.7795 + 0.03
