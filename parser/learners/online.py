@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 _LINEAR = {"margin": 4.0, "hidden_dropout": 0.0, "shared_rate": 0.1}
 _NETWORK = {"margin": 2.0, "hidden_dropout": 0.15, "shared_rate": 0.2}
 _NEGLIGIBLE = 0.2  # a linear model drops a row that has no larger weight
+_FEW_ROWS = 10_000  # unless it is this small, when small weights may be all that it has
 _PATIENCE = 4  # epochs without a better dev score
 _WORDS_PER_CALL = 2000
 # Training overfits the scores' scale. This brings probabilities in line with how often they are right,
@@ -78,7 +79,8 @@ class _Run:
             self._keep(score, _SOFTENING)
 
     def _keep(self, score: float | None, scale: float) -> None:
-        negligible = 0 if self.settings.hidden else scale * min(_NEGLIGIBLE, 3 * self.settings.learning_rate)
+        spare = not self.settings.hidden and len(self.current.parameters.rows) > _FEW_ROWS
+        negligible = spare * scale * min(_NEGLIGIBLE, 3 * self.settings.learning_rate)
         self.best = replace(self.current, parameters=self.current.parameters.rounded(negligible))
         self.best_score = score or 0
 
