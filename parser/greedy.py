@@ -25,7 +25,15 @@ from rbmfeat.parser.systems import ALGORITHMS, TransitionSystem
 from rbmfeat.parser.tagger import Tagger
 from rbmfeat.parser.training_trees import buildable, default_labels, usable, with_one_root
 from rbmfeat.parser.transition_model import TransitionModel, VectorsLike, check_labels, model_vectors
-from rbmfeat.parser.treebank import DataFormat, Treebank, TreebankLike, as_treebank, read_trees, with_trees
+from rbmfeat.parser.treebank import (
+    DataFormat,
+    Treebank,
+    TreebankLike,
+    as_treebank,
+    concatenate,
+    read_trees,
+    with_trees,
+)
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
 from rbmfeat.parser.treebank.table import cell
 from rbmfeat.vectors import WordVectors
@@ -131,13 +139,14 @@ class Parser(TransitionModel):
         labelling = Labelling(
             trees.labels.strings, cell(str(self.root_label or root_label)), other_label, strategy
         )
-        tagger = None
+        tagger, seen = None, treebank
         if self.tagger:
             tagger, treebank = self._train_tagger(treebank, held_out, vectors)
+            seen = concatenate([treebank, seen])  # the tagger may give a rare tag that no fold gave
             held_out = held_out and tagger.predict(held_out)
         compiled = CompiledFeatures.fit(
             features,
-            treebank,
+            seen,
             trees.labels.strings,
             system.bases,
             vectors,

@@ -10,7 +10,7 @@ from rbmfeat.ext.derivations import Stepper
 from rbmfeat.ext.systems import FIRST_ARC_MOVE
 from rbmfeat.ext.templates import Extractor
 from rbmfeat.parser.features import FeatureModel, shipped_models
-from rbmfeat.parser.features.compiler import CompiledFeatures, reads_word_vectors
+from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.expressions import STEPS
 from rbmfeat.parser.features.maltxml import parse_feature
 from rbmfeat.parser.learners.task import tree_reader
@@ -106,7 +106,7 @@ def every_kind_of_template():
     shipped = [t for name in ("bl", "nivreeager", "network") for t in FeatureModel.of(name)]
     steps = [f"{start}.{step}.id" for start in ("s0", "b0", "s1.rdep") for step in STEPS]
     others = ["s0.ndeps:s0.nleft(0|2):s1.exists", "arc(s0, b0)", "b0.shape:s0.suffix2:s0.feats.get(Number)"]
-    return FeatureModel.of([*(t for t in shipped if not reads_word_vectors(t)), *steps, *others])
+    return FeatureModel.of([*(t for t in shipped if not t.atoms[0].is_split), *steps, *others])
 
 
 FEATURES = CompiledFeatures.fit(every_kind_of_template(), TREEBANK, LABELS, {"s": "stack", "b": "buffer"})
