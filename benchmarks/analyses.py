@@ -1,7 +1,7 @@
 """What each technique adds, accuracy from raw text, calibration, and how cost grows with size."""
 
 import re
-import statistics
+from functools import partial
 
 import numpy as np
 from parsers import model_of, settings
@@ -9,8 +9,6 @@ from running import RBMFEAT, Bench, timed
 
 from rbmfeat import Parser, load, read_treebank
 from rbmfeat.tables import Cell, Formatted, Table
-
-_SEEDS = (0, 1)
 
 
 def techniques(bench: Bench) -> Table:
@@ -40,17 +38,13 @@ def techniques(bench: Bench) -> Table:
         "network, vectors": ("network", {"learner": "network", **vectors}),
     }
 
-    def las(name: str, seed: int) -> float:
-        parser, dev = Parser(random_state=seed).set_params(**changes[name][1]), bench.treebank("dev")
+    def las(name: str) -> float:
+        parser, dev = Parser().set_params(**changes[name][1]), bench.treebank("dev")
         return 100 * parser.fit(bench.treebank("train"), dev=dev if "dev" in name else None).score(dev)
 
-    def mean(name: str) -> float:
-        slug = re.sub(r"\W+", "-", name)
-        return statistics.mean(
-            bench.kept(f"{slug}-{seed}", lambda seed=seed: las(name, seed)) for seed in _SEEDS
-        )
-
-    scores = {name: mean(name) for name in changes}
+    scores = {
+        name: bench.kept("technique-" + re.sub(r"\W+", "-", name), partial(las, name)) for name in changes
+    }
     rows: list[list[Cell]] = [
         [name, scores[name], base and Formatted(f"{scores[name] - scores[base]:+.2f}"), base]
         for name, (base, _) in changes.items()

@@ -5,11 +5,14 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* A VECTORISED function is compiled twice, and the loader picks the AVX2 copy where it can run. */
+/* A VECTORISED function is compiled twice, and the loader picks the AVX2 copy where it can run.
+ * A WIDE one also has a copy for AVX-512. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), unused))
+#define WIDE __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), unused))
 #else
 #define VECTORISED
+#define WIDE
 #endif
 
 #if defined(__GNUC__)

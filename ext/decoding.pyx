@@ -13,7 +13,7 @@ import numpy as np
 
 MAX_BEAM = WIDEST_BEAM
 
-cdef float HOPELESS = 8  # a derivation this far below the best one, in log-probability, leaves the beam
+cdef float HOPELESS = 5  # a derivation this far below the best one, in log-probability, leaves the beam
 
 
 cdef inline void take(Scorer scorer, State* s, Py_ssize_t choice) noexcept nogil:
@@ -61,13 +61,14 @@ cdef class Beam:
 
         With a `gold` tree, `best_correct` is the best successor that the oracle agrees with, if any.
         """
-        cdef Py_ssize_t i, c, best
+        cdef Py_ssize_t i, c, best, n_classes = self.scorer.classes.count
         cdef int legal, good
         cdef bint going = False
         cdef const float* allowed
         cdef float* scores
         cdef double base
-        cdef float normaliser
+        cdef float* mask = self.mask
+        cdef float normaliser, floor
         cdef State* s
         self.n_next, self.best_correct.correct = 0, False
         for i in range(self.size):
@@ -82,16 +83,17 @@ cdef class Beam:
             self.scorer.score(s, steps + i)
             scores, allowed, base = steps[i].scores, &self.scorer.classes.masks[legal, 0], self.items[i].score
             normaliser = self.scorer.softmax(scores, allowed, self.scratch)
-            for c in range(self.scorer.classes.width):
+            for c in range(n_classes):
                 scores[c] += allowed[c] - normaliser
             good = 0
             if gold != NULL and self.items[i].correct:
                 good = legal if s.unwinding else best_moves(self.scorer.system, s, gold, legal)
-            self.scorer.classes.mark_best(s, gold, good, self.mask)
+            self.scorer.classes.mark_best(s, gold, good, mask)
             best = self.scorer.best(scores, allowed)
-            for c in range(self.scorer.classes.count):
-                if scores[c] > -HOPELESS or self.mask[c] == 0 or c == best:
-                    self.offer(Item(base + scores[c], i, c, self.mask[c] == 0))
+            floor = scores[best] - HOPELESS
+            for c in range(n_classes):
+                if scores[c] > floor or mask[c] == 0 or c == best:
+                    self.offer(Item(base + scores[c], i, c, mask[c] == 0))
         while self.next[self.n_next - 1].score < self.next[0].score - HOPELESS:
             self.n_next -= 1
         return going

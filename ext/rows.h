@@ -12,13 +12,14 @@
 
 #define IN_BLOCKS(BODY)                                                                  \
     ptrdiff_t at = 0;                                                                    \
-    for (; at + 64 <= width; at += 64) { enum { LANES = 64 }; BODY }                     \
-    if (width - at == 48) { enum { LANES = 48 }; BODY }                                  \
+    for (; at + 64 <= width && at + 96 != width; at += 64) { enum { LANES = 64 }; BODY } \
+    if (width - at == 96) { enum { LANES = 96 }; BODY }                                  \
+    else if (width - at == 48) { enum { LANES = 48 }; BODY }                                  \
     else if (width - at == 32) { enum { LANES = 32 }; BODY }                             \
     else if (width - at == 16) { enum { LANES = 16 }; BODY }
 
 /* out += sum over i of factors[i] * matrix[rows[i]] */
-VECTORISED static void sum_rows(float *restrict out, const float *matrix, ptrdiff_t width,
+WIDE static void sum_rows(float *restrict out, const float *matrix, ptrdiff_t width,
                                 const int32_t *rows, const float *factors, ptrdiff_t n) {
     IN_BLOCKS(
         float sums[LANES];
@@ -41,7 +42,7 @@ VECTORISED static void sum_rows(float *restrict out, const float *matrix, ptrdif
     }
 
 /* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time. */
-VECTORISED static void sum_byte_rows(float *restrict out, const int8_t *matrix, ptrdiff_t width,
+WIDE static void sum_byte_rows(float *restrict out, const int8_t *matrix, ptrdiff_t width,
                                      const int32_t *rows, const float *scales, ptrdiff_t n) {
     for (ptrdiff_t first = 0; first < n; first += 256) {
         ptrdiff_t at = 0, end = first + 256 < n ? first + 256 : n;
@@ -74,7 +75,7 @@ VECTORISED static void dot_rows(float *restrict out, const float *matrix, ptrdif
 }
 
 /* Bit j says whether values[j] > 0, for j < n <= 64. */
-VECTORISED static uint64_t positive(const float *values, ptrdiff_t n) {
+WIDE static uint64_t positive(const float *values, ptrdiff_t n) {
     uint64_t bits = 0;
     for (ptrdiff_t at = 0; at < n; at += 16) {
         uint32_t part = 0;
@@ -86,7 +87,7 @@ VECTORISED static uint64_t positive(const float *values, ptrdiff_t n) {
 
 /* The place of the first largest of values[j] + offsets[j]. Floats are compared as the integers that
  * sort like them, which the compiler may vectorise, and which gives a place even among NaNs. */
-VECTORISED static ptrdiff_t best_place(const float *values, const float *offsets, ptrdiff_t width,
+WIDE static ptrdiff_t best_place(const float *values, const float *offsets, ptrdiff_t width,
                                        int32_t *restrict scratch) {
     int32_t best = INT32_MIN, place = INT32_MAX;
     for (ptrdiff_t j = 0; j < width; j++) {

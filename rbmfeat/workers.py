@@ -52,19 +52,23 @@ def run_in_order(
         return
     abandoned = threading.Event()
 
-    def job(item: T, previous: Future[None] | None) -> None:
+    def job(item: T) -> R:
         _worker.abandoned = abandoned
         poll()
-        result = work(item)
-        if previous is not None:
-            previous.result()
-        deliver(result)
+        return work(item)
 
+    def hand_over(result: Future[R], previous: Future[None] | None) -> None:
+        if previous is not None:
+            previous.result()  # nothing is delivered after a failure
+        deliver(result.result())
+
+    # One more thread delivers, so that a worker that finishes out of turn does not wait.
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(1) as courier, ThreadPoolExecutor(threads) as pool:
         try:
             for item in items:
-                pending.append(pool.submit(job, item, pending[-1] if pending else None))
+                result = pool.submit(job, item)
+                pending.append(courier.submit(hand_over, result, pending[-1] if pending else None))
                 if len(pending) > 2 * threads:
                     pending.popleft().result()
             for future in pending:

@@ -193,7 +193,7 @@ def beam_loss(p):
 @pytest.mark.parametrize(("beam", "loss_of"), [(1, greedy_loss), (2, beam_loss)])
 def test_learning_follows_the_gradient_of_the_loss(hidden, beam, loss_of):
     classifier, rate, random = random_classifier(hidden), 1e-4, np.random.default_rng(1)
-    classifier.parameters.scale(0.3)  # so that no derivation is hopeless
+    classifier.parameters.scale(0.15)  # so that no derivation is hopeless
     p = classifier.parameters
     names = [name for name in LEARNED if getattr(p, name) is not None]
     before = replace(p, **{name: getattr(p, name).astype(float) for name in names})
