@@ -7,7 +7,7 @@ import numpy as np
 from parsers import model_of, settings
 from running import RBMFEAT, Bench, timed
 
-from rbmfeat import Parser, load, read_treebank
+from rbmfeat import Parser, evaluate, load, read_treebank
 from rbmfeat.tables import Cell, Formatted, Table
 
 
@@ -45,9 +45,14 @@ def techniques(bench: Bench) -> Table:
     scores = {
         name: bench.kept("technique-" + re.sub(r"\W+", "-", name), partial(las, name)) for name in changes
     }
+    bases = {name: base for name, (base, _) in changes.items()}
+    bases |= {"beam 8": "network, vectors", "global training": "beam 8"}
+    dev = read_treebank(bench.treebank("dev"))
+    scores["beam 8"] = evaluate(dev, load(model_of(bench, "network, vectors")).predict(dev, beam=8)).las
+    scores["global training"] = bench.las(model_of(bench, "network, vectors, beam 8"), "dev")
     rows: list[list[Cell]] = [
         [name, scores[name], base and Formatted(f"{scores[name] - scores[base]:+.2f}"), base]
-        for name, (base, _) in changes.items()
+        for name, base in bases.items()
     ]
     return Table(["technique", "dev LAS", "gain", "over"], rows)
 

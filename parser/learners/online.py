@@ -45,7 +45,7 @@ class _Run:
     def __init__(self, task: Task, settings: Settings, judge: Judge | None) -> None:
         self.task, self.settings, self.judge = task, settings, judge
         self.random = np.random.default_rng(settings.random_state)
-        self.current = self.best = task.untrained(settings.hidden, settings.min_count)
+        self.current = self.best = task.untrained(settings.hidden, settings.min_count, settings.max_features)
         self.history: History = []
         self.best_score = -1.0
         if (p := self.current.parameters).output is not None:

@@ -21,7 +21,7 @@ def learn(task: Task, settings: Settings, judge: Judge | None) -> tuple[Classifi
     from scipy.sparse import csr_matrix
     from sklearn.base import clone
 
-    classifier = task.untrained(0, settings.min_count)
+    classifier = task.untrained(0, settings.min_count, settings.max_features)
     p = classifier.parameters
     found = Instances(classifier.weights, tree_reader(task.trees), task.inputs, poll)
     seen = np.unique(found.targets)

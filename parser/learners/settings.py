@@ -11,9 +11,10 @@ from rbmfeat.parser.features import FeatureModel
 from rbmfeat.workers import thread_count
 
 MAX_HIDDEN = 2048
+_DEFAULT_MAX_FEATURES = 500_000  # more rows miss the cache, and time would grow faster than the treebank
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "linear": {"epochs": 12, "hidden": 0, "learning_rate": 0.12, "dropout": 0.1, "min_count": 2},
+    "linear": {"epochs": 12, "hidden": 0, "dropout": 0.1, "min_count": 2},
     "network": {"epochs": 14, "hidden": 128, "learning_rate": 0.02, "dropout": 0.1, "min_count": 3},
     "scikit-learn": {"epochs": 1, "hidden": 0, "learning_rate": 1.0, "dropout": 0.0, "min_count": 2},
 }
@@ -38,6 +39,7 @@ class Settings:
     dropout: float
     exploration: float
     min_count: int
+    max_features: int | None
     beam: int
     random_state: int
     threads: int
@@ -51,7 +53,7 @@ class Settings:
         kind = learner if isinstance(learner, str) else "scikit-learn"
         defaults = _DEFAULTS[kind] | {"exploration": 0.9, "beam": 1, "random_state": 0}
         if kind == "linear":  # a step moves the scores by the rate times the number of features
-            defaults["learning_rate"] = min(defaults["learning_rate"], round(5 / max(len(features), 1), 4))
+            defaults["learning_rate"] = 0.2 if len(features) < 30 else min(0.12, round(5 / len(features), 4))
         if "learner" in given and in_file.get("learner", kind).lower() != kind:
             in_file = {}  # they are another learner's
         values = {name: given.get(name, in_file.get(name, default)) for name, default in defaults.items()}
@@ -67,6 +69,7 @@ class Settings:
                     raise RbmfeatError(f"{name} is a setting of the linear and network learners only")
         values["hidden"] *= kind == "network"
         threads = thread_count(given.get("n_jobs"))
+        values["max_features"] = None if "min_count" in given else _DEFAULT_MAX_FEATURES
         return cls(learner, **values, threads=threads, verbose=bool(given.get("verbose")))
 
     def as_arguments(self, *left_out: str) -> dict[str, Any]:

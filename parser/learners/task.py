@@ -48,13 +48,13 @@ class Task:
                 row[_likely_label(trees, MOVES[move] == "ROOT") if move >= FIRST_ARC_MOVE else 0] = 1
         self.classes = np.array(np.nonzero(counts), np.int32)
 
-    def untrained(self, hidden: int, min_count: int) -> Classifier:
+    def untrained(self, hidden: int, min_count: int, max_features: int | None = None) -> Classifier:
         """A classifier with zero weights for each feature that the oracle meets often enough."""
         table = self.features.table
         found = FeatureCounts(self.system.kernel(), tree_reader(self.trees), table, self.inputs, poll)
         n_scores = _padded(self.classes.shape[1])
         width = _padded(hidden) or n_scores
-        keys = _commonest(found.sparse, min_count, MAX_WEIGHTS // width)
+        keys = _commonest(found.sparse, min_count, min(MAX_WEIGHTS // width, max_features or MAX_WEIGHTS))
         blocks = _commonest(found.dense, min_count, _MAX_DENSE_WEIGHTS // width // max((1, *table.dims)))
         del found
         above = (zeros(width, n_scores), zeros(n_scores)) if hidden else (None, None)
@@ -72,7 +72,9 @@ def _commonest(index: KeyIndex, min_count: int, most: int) -> NDArray[np.uint64]
     counts = index.counts
     kept = np.flatnonzero(counts >= min_count)
     if len(kept) > most:
-        _log.info(f"To bound memory, only the {most:,} commonest of {len(kept):,} features get weights.")
+        _log.info(
+            f"To bound time and memory, only the {most:,} commonest of {len(kept):,} features get weights."
+        )
     return index.keys[kept[np.argsort(-counts[kept], kind="stable")[:most]]]
 
 

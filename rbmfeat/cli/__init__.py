@@ -1,6 +1,5 @@
 """The `rbmfeat` command. A subcommand only translates its arguments into calls of the library."""
 
-import gc
 import importlib
 import logging
 import os
@@ -24,7 +23,6 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads governs; idle BLAS threads only spin
-        gc.set_threshold(100_000)  # or collections take a tenth of the time that `parse` needs to start
         return importlib.import_module(f"{__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:

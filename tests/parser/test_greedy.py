@@ -271,3 +271,9 @@ def test_the_defaults_beat_maltparser_on_a_real_treebank(shared):
     folder = shared / "data/treebanks"
     parser = Parser().fit(folder / "wo_wtb-ud-train.conllu")
     assert parser.score(folder / "wo_wtb-ud-test.conllu") > 0.7795 + 0.03
+
+
+def test_features_are_capped_unless_min_count_is_given(monkeypatch):
+    monkeypatch.setattr(settings, "_DEFAULT_MAX_FEATURES", 100)
+    assert Parser("bl", epochs=1).fit(TRAIN).describe()["features"] <= 100
+    assert Parser("bl", epochs=1, min_count=2).fit(TRAIN).describe()["features"] > 100
