@@ -78,7 +78,7 @@ def _draw(points: dict[str, tuple[float, float]], udpipe: float, path: Path) -> 
         axes.axvline(1, color="grey", linestyle=":")
         axes.set(xscale="log", xlabel="speed, in multiples of UDPipe 1's greedy parser", ylabel="test LAS")
         axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
-        axes.margins(0.15)
+        axes.margins(0.22, 0.12)
         save_figure(figure, path)
 
 

@@ -52,8 +52,10 @@ class Settings:
         learner = learner_of(given.get("learner", in_file.get("learner", "linear")))
         kind = learner if isinstance(learner, str) else "scikit-learn"
         defaults = _DEFAULTS[kind] | {"exploration": 0.9, "beam": 1, "random_state": 0}
-        if kind == "linear":  # a step moves the scores by the rate times the number of features
-            defaults["learning_rate"] = 0.2 if len(features) < 30 else min(0.12, round(5 / len(features), 4))
+        if kind == "linear":
+            # A step moves the scores by the rate times the number of features. A few cannot spare any.
+            defaults["learning_rate"] = min(0.12, round(5 / max(len(features), 1), 4))
+            defaults["dropout"] *= len(features) >= 30
         if "learner" in given and in_file.get("learner", kind).lower() != kind:
             in_file = {}  # they are another learner's
         values = {name: given.get(name, in_file.get(name, default)) for name, default in defaults.items()}
