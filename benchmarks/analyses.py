@@ -112,8 +112,13 @@ def sizes(bench: Bench) -> Table:
         sentence = [{column: token[column] for column in columns} for token in words[:length]]
         load(model).predict([sentence] * 100).write(bench.work / "long.conllu")
         lengths.append(timed(*RBMFEAT, "parse", model, bench.work / "long.conllu", "-o", parsed).seconds)
-    tenfold = (*RBMFEAT, "train", bench.repeated(10, "train")[0], "-o", bench.work / "tenfold.model")
-    training = [bench.trained("default")[1].seconds, bench.kept("train-tenfold", lambda: timed(*tenfold))[0]]
+
+    def training_seconds(times: int) -> float:
+        source = bench.repeated(times, "train")[0]
+        return timed(*RBMFEAT, "train", source, "-o", bench.work / "repeated.model").seconds
+
+    before, tenfold, after = map(training_seconds, (1, 10, 1))
+    training = [(before + after) / 2, tenfold]
     checks = {
         "peak MB, parsing 1 and 10 million words": memory,
         "seconds, parsing 100 sentences of 500 and of 5,000 words": lengths,

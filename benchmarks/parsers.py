@@ -11,7 +11,6 @@ from rbmfeat.pictures.plots import new_figure, save_figure
 from rbmfeat.tables import Cell, Formatted, Table
 
 _ROUNDS = 3  # of timing each parser in turn; the median counts
-_HEADLINE_ROUNDS = 7
 _LANGUAGES = {"Wolof": "wo_wtb", "Afrikaans": "af_afribooms", "Greek": "el_gdt"}
 _MALT_FILES = {
     "nivreeager": "NivreEager",
@@ -47,11 +46,11 @@ def headline(bench: Bench, malt_jar: Path | None = None) -> Table:
     """Also draws accuracy against speed, as speed.svg in the work folder."""
     models = {setting: model_of(bench, setting) for setting in settings(bench)}
     speeds: dict[tuple[str, int], list[float]] = {}
-    for _ in range(_HEADLINE_ROUNDS):
+    for _ in range(_ROUNDS):
         speeds.setdefault(("UDPipe", 1), []).append(peers.udpipe_speed(bench))
         for setting, model in models.items():
             for threads in (1, 2):
-                times = {"-F bl": 20, "network, vectors, beam 8": 2}.get(setting, 10)
+                times = 4 if "beam" in setting else 20
                 speeds.setdefault((setting, threads), []).append(bench.speed(model, threads, times))
     speed = {key: statistics.median(values) for key, values in speeds.items()}
     udpipe = speed["UDPipe", 1]
