@@ -69,8 +69,7 @@ def given_arcs(treebank: Treebank, single_root: bool) -> Trees:
 
 def with_given_labels(trees: Trees, given: Trees) -> Trees:
     kept = (given.heads >= 0) & ~_is_blank(given.labels)
-    ids = np.where(kept, given.labels.ids + len(trees.labels.strings), trees.labels.ids)
-    return replace(trees, labels=Column(ids, [*trees.labels.strings, *given.labels.strings]))
+    return replace(trees, labels=trees.labels.replaced(kept, given.labels))
 
 
 def with_confidences(treebank: Treebank, confidences: NDArray[np.float32]) -> Treebank:
@@ -86,4 +85,4 @@ def with_confidences(treebank: Treebank, confidences: NDArray[np.float32]) -> Tr
 
 
 def _is_blank(values: Column) -> NDArray[np.bool_]:
-    return np.array([string in ("_", "") for string in values.strings], bool)[values.ids]
+    return values.flags(lambda string: string in ("_", ""))

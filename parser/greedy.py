@@ -194,14 +194,6 @@ class Parser(TransitionModel):
         _log.info("Training the parser.")
         return tagger, tagged
 
-    def score(self, X: TreebankLike, y: None = None) -> float:
-        """The labelled attachment score on all words, from 0 to 1."""
-        from rbmfeat.parser.evaluation import evaluate
-
-        self._check_fitted()
-        gold = as_treebank(X, self.format_)
-        return evaluate(gold, self.predict(gold)).las / 100
-
     def explain(self, sentence: TreebankLike) -> "list[Transition]":
         """The greedy transitions for one sentence, each with the templates that decided it."""
         from rbmfeat.parser.explaining import explain

@@ -71,6 +71,14 @@ class Model(Estimator):
         self.parse_stream(treebank.batches(_BATCH_WORDS), done.append, **options)
         return concatenate(done)
 
+    def score(self, X: TreebankLike, y: None = None) -> float:
+        """The labelled attachment score on all words, from 0 to 1."""
+        from rbmfeat.parser.evaluation import evaluate
+
+        self._check_fitted()
+        gold = as_treebank(X, self.format_)
+        return evaluate(gold, self.predict(gold)).las / 100
+
     def parse_stream(
         self, treebanks: Iterable[Treebank], deliver: Callable[[Treebank], object], **options: Any
     ) -> None:

@@ -84,7 +84,7 @@ class Tagger(TransitionModel):
         features = FeatureModel.of(tagger_features(vectors) if self.features is None else self.features)
         features = adapt(features, treebank, unavailable=set(map(canonical, columns)))
         settings = Settings.of(self.get_params(deep=False), features)
-        tags = _joined(treebank, columns)
+        tags = treebank.joined(columns)
         check_labels(tags, treebank)
         compiled = CompiledFeatures.fit(
             features, treebank, tags.strings, _SYSTEM.bases, vectors, self.functions
@@ -147,8 +147,7 @@ class Tagger(TransitionModel):
             tags = workspace.decide(treebank).labels
             new = {column: Column(tags, values) for column, values in strings.items()}
             for column, flags in keep.items():
-                ids = np.where(flags, old[column].ids + len(strings[column]), tags)
-                new[column] = Column(ids, [*strings[column], *old[column].strings])
+                new[column] = new[column].replaced(flags, old[column])
             return treebank.with_columns(new)
 
         return annotate
@@ -162,18 +161,13 @@ class Tagger(TransitionModel):
         return tagger
 
 
-def _joined(treebank: Treebank, columns: Sequence[str]) -> Column:
-    values = zip(*(treebank.column(column).values() for column in columns), strict=True)
-    return Column.of(list(map("\t".join, values)))
-
-
 def _in_filled_sentence(values: Column, treebank: Treebank) -> NDArray[np.bool_]:
-    filled = np.array([string != "_" for string in values.strings])[values.ids]
+    filled = values.flags("_".__ne__)
     return np.repeat(np.logical_or.reduceat(filled, treebank.starts[:-1]), treebank.lengths)
 
 
 def _judge(features: CompiledFeatures, gold: Treebank, columns: Sequence[str]) -> Judge:
-    inputs, tags = features.encode(gold)[0], _joined(gold, columns)
+    inputs, tags = features.encode(gold)[0], gold.joined(columns)
     numbers = {label: number for number, label in enumerate(features.labels)}
     right = np.array([numbers.get(tag, -1) for tag in tags.strings])[tags.ids]
 

@@ -15,7 +15,7 @@ from rbmfeat.workers import poll
 
 _log = logging.getLogger(__name__)
 
-_MIN_MARKED = 10  # occurrences of a pseudo-projective label
+MIN_MARKED = 10  # occurrences of a pseudo-projective label
 
 
 def usable(treebank: Treebank, skip_invalid: bool) -> Treebank:
@@ -70,5 +70,5 @@ def buildable(trees: Trees, system: TransitionSystem, strategy: str, name: str) 
         _log.info(f"{name}: some labels hold | or %, so lifted arcs are not marked")
         strategy = "baseline"
     _log.info(f"{name}: projectivised {np.count_nonzero(failed):,} trees that {system.name} cannot build")
-    lifted = projectivise(trees, strategy, _MIN_MARKED, failed)
+    lifted = projectivise(trees, strategy, MIN_MARKED, failed)
     return replace(lifted, labels=Column.of(lifted.labels.values())), strategy

@@ -74,6 +74,13 @@ def require(condition: object, fault: str) -> None:
         raise ValueError(fault)
 
 
+def require_same_job(checkpoint: Stored, job: Mapping[str, Any]) -> None:
+    """Inside `opened`, refuses a checkpoint that another job wrote."""
+    theirs = checkpoint.value("job", dict)
+    if changed := [name for name in job if theirs.get(name) != job[name]]:
+        raise RbmfeatError(f"is from a run with a different {changed[0]}; delete it to start afresh")
+
+
 def save(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
     """Writes nested dictionaries and lists of JSON values and arrays. Equal content gives equal bytes."""
     blocks: list[memoryview | bytes] = []

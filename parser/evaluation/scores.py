@@ -1,7 +1,6 @@
 """Attachment scores."""
 
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,14 +79,10 @@ def _trees(treebank: Treebank, official: bool) -> Trees:
     return Trees(trees.heads, Column(universal.ids[trees.labels.ids], universal.strings), trees.starts)
 
 
-def _where(column: Column, test: Callable[[str], bool]) -> NDArray[np.bool_]:
-    return np.array([test(string) for string in column.strings], bool)[column.ids]
-
-
 def _is_punctuation(gold: Treebank) -> NDArray[np.bool_]:
     if not gold.is_empty("UPOS") and "PUNCT" in (tags := gold.column("UPOS")).strings:
-        return _where(tags, "PUNCT".__eq__)
-    return _where(gold.column("FORM"), lambda form: all(unicodedata.category(c)[0] == "P" for c in form))
+        return tags.flags("PUNCT".__eq__)
+    return gold.column("FORM").flags(lambda form: all(unicodedata.category(c)[0] == "P" for c in form))
 
 
 def _check_same_words(gold: Treebank, parsed: Treebank) -> None:

@@ -102,8 +102,8 @@ def clusters_table(scores: Mapping[str, ClusterScores]) -> Table:
 
 
 def _is_verb(treebank: Treebank) -> NDArray[np.bool_]:
-    ids, tags = treebank.column("XPOS" if treebank.is_empty("UPOS") else "UPOS")
-    return np.array([tag.upper().startswith("V") for tag in tags], bool)[ids]
+    tags = treebank.column("XPOS" if treebank.is_empty("UPOS") else "UPOS")
+    return tags.flags(lambda tag: tag.upper().startswith("V"))
 
 
 def _purity(label_counts: NDArray[np.float64], assignment: NDArray[np.integer]) -> float:

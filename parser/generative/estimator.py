@@ -161,14 +161,6 @@ class GenerativeParser(Model):
         check_range("beam", width, 1, MAX_BEAM)
         return max(width, k)
 
-    def score(self, X: TreebankLike, y: None = None) -> float:
-        """The labelled attachment score on all words, from 0 to 1."""
-        from rbmfeat.parser.evaluation import evaluate
-
-        self._check_fitted()
-        gold = as_treebank(X, self.format_)
-        return evaluate(gold, self.predict(gold)).las / 100
-
     def k_best(self, X: TreebankLike, k: int = 10, **options: Any) -> list[list[Parse]]:
         """Per sentence, up to `k` distinct parses, the likeliest first. The beam is at least `k` wide."""
         found: list[list[Parse]] = []

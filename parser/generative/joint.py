@@ -18,12 +18,10 @@ from rbmfeat.parser.features.expressions import Atom
 from rbmfeat.parser.generative.lexicon import Lexicon
 from rbmfeat.parser.generative.lookahead import BASES, refuse_lookahead
 from rbmfeat.parser.generative.settings import Settings
-from rbmfeat.parser.training_trees import with_one_root
+from rbmfeat.parser.training_trees import MIN_MARKED, with_one_root
 from rbmfeat.parser.treebank import Column, Treebank, Trees, read_trees
 from rbmfeat.parser.treebank.pseudoprojective import deprojectivise, is_marked, projectivise, unmarked
 from rbmfeat.vectors import WordVectors
-
-_MIN_MARKED = 10  # occurrences of a pseudo-projective label
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Labels:
     @classmethod
     def fit(cls, trees: Trees) -> "Labels":
         strategy = "baseline" if any(map(is_marked, trees.labels.strings)) else "head"
-        labels = np.array(projectivise(trees, strategy, _MIN_MARKED).labels.values(), object)
+        labels = np.array(projectivise(trees, strategy, MIN_MARKED).labels.values(), object)
         arcs, roots = (list(dict.fromkeys(labels[(trees.heads == 0) == flag])) for flag in (False, True))
         return cls(arcs or ["dep"], roots, strategy)
 

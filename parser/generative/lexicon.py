@@ -53,7 +53,7 @@ class Lexicon:
 
     @classmethod
     def fit(cls, treebank: Treebank, columns: Sequence[str], min_count: int) -> "Lexicon":
-        tags = _joined_tags(treebank, columns)
+        tags = treebank.joined(columns)
         if len(tags.strings) > MAX_TAGS:
             cause = f"{'+'.join(columns)} has more distinct values than the limit of {MAX_TAGS:,} tags"
             raise treebank.fault(int((tags.ids >= MAX_TAGS).argmax()), cause)
@@ -74,8 +74,7 @@ class Lexicon:
 
     def untagged(self, treebank: Treebank) -> NDArray[np.bool_]:
         """Per sentence, whether none of its words has a tag."""
-        ids, tags = _joined_tags(treebank, self.columns)
-        blank = np.array([set(tag) <= {"_", "\t"} for tag in tags], bool)[ids]
+        blank = treebank.joined(self.columns).flags(lambda tag: set(tag) <= {"_", "\t"})
         return np.logical_and.reduceat(blank, treebank.starts[:-1])
 
     def candidates(self, treebank: Treebank, retag: NDArray[np.bool_], spell: bool) -> Candidates:
@@ -84,7 +83,7 @@ class Lexicon:
         An unknown tag gives way to those that agree with it in most columns. Without `spell`, the spelling of
         a word that keeps its tag is left out: it is the same for all trees.
         """
-        tags, forms = _joined_tags(treebank, self.columns), treebank.column("FORM")
+        tags, forms = treebank.joined(self.columns), treebank.column("FORM")
         given = np.where(np.repeat(retag, treebank.lengths), 0, tags.ids + 1).astype(np.int64)
         pairs, places = np.unique(given * len(forms.strings) + forms.ids, return_inverse=True)
         table = np.zeros((3, _MOST_CANDIDATES, len(pairs)))
@@ -126,9 +125,7 @@ class Lexicon:
         for name, (ids, strings) in zip(self.columns, self.values, strict=True):
             columns[name] = new = Column(ids[tags - 1], strings)
             if where is not None:
-                old = treebank.column(name)
-                chosen = np.where(np.repeat(where, treebank.lengths), new.ids, old.ids + len(strings))
-                columns[name] = Column(chosen, [*strings, *old.strings])
+                columns[name] = new.replaced(~np.repeat(where, treebank.lengths), treebank.column(name))
         return treebank.with_columns(columns)
 
     def to_stored(self) -> dict[str, Any]:
@@ -157,7 +154,3 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.columns, self.counts, self.min_count)
-
-
-def _joined_tags(treebank: Treebank, columns: Sequence[str]) -> Column:
-    return Column.of(list(map("\t".join, zip(*(treebank.column(c).values() for c in columns), strict=True))))

@@ -82,9 +82,7 @@ class _Progress:
 
     def resume(self, path: PathLike, job: dict[str, Any]) -> None:
         with container.opened(path, _CHECKPOINT_KIND) as stored:
-            theirs = stored.value("job", dict)
-            if changed := [name for name in job if theirs.get(name) != job[name]]:
-                raise RbmfeatError(f"is from a run with a different {changed[0]}; delete it to start afresh")
+            container.require_same_job(stored, job)
             for name in ("matrix", "moments", "best"):
                 getattr(self, name)[...] = stored.array(name, np.float32, *getattr(self, name).shape)
             self.history = stored.value("history", list)

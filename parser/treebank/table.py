@@ -33,6 +33,15 @@ class Column(NamedTuple):
     def values(self) -> list[str]:
         return [self.strings[i] for i in self.ids.tolist()]
 
+    def flags(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+        """Per word, whether its value passes the test, which runs once per distinct value."""
+        return np.array([test(string) for string in self.strings], bool)[self.ids]
+
+    def replaced(self, where: NDArray[np.bool_], other: "Column") -> "Column":
+        """This column, with the other's values for the flagged words."""
+        ids = np.where(where, other.ids + len(self.strings), self.ids)
+        return Column(ids, [*self.strings, *other.strings])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Treebank:
@@ -111,6 +120,11 @@ class Treebank:
     def column(self, name: str) -> Column:
         table = SymbolTable()
         return Column(table.number(self.data, self.fields, self.format.index(name)), table.strings())
+
+    def joined(self, names: Sequence[str]) -> Column:
+        """Several columns as one, their values joined by tabs."""
+        values = zip(*(self.column(name).values() for name in names), strict=True)
+        return Column.of(list(map("\t".join, values)))
 
     def numbers(self, name: str) -> NDArray[np.int32]:
         """A column of whole numbers, with -1 for any other value."""

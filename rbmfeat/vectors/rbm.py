@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat import container, workers
-from rbmfeat.errors import RbmfeatError
 from rbmfeat.estimator import Estimator, check_range
 from rbmfeat.files import PathLike, check_writable
 from rbmfeat.vectors.corpus import Corpus
@@ -196,9 +195,7 @@ class WordRBM(Estimator):
 def _resume(checkpoint: PathLike, job: dict[str, Any], state: _State) -> int:
     """Fills `state` from the checkpoint, and returns the number of steps that it has behind it."""
     with container.opened(checkpoint, _CHECKPOINT_KIND) as stored:
-        theirs = stored.value("job", dict)
-        if changed := [name for name in job if theirs.get(name) != job[name]]:
-            raise RbmfeatError(f"is from a run with a different {changed[0]}; delete it to start afresh")
+        container.require_same_job(stored, job)
         for name, array in state._asdict().items():
             array[...] = stored.array(name, np.float32, *array.shape)
         steps = stored.value("steps", int)
