@@ -36,16 +36,22 @@ class BuildKernels(build_ext):
         return trial.returncode == 0 and flag.encode() not in trial.stderr
 
 
+def not_declarations(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not name.endswith(".pxd") and not Path(folder, name).is_dir()]
+
+
 def kernels() -> list[Extension]:
     # cimport looks for rbmfeat/ext/*.pxd, a path that exists only once the package is installed.
-    declarations = Path("build/pxd/rbmfeat/ext")
-    declarations.mkdir(parents=True, exist_ok=True)
-    for source in Path("ext").glob("*.pxd"):
-        shutil.copy2(source, declarations)
-    headers = [header.as_posix() for header in sorted(Path("ext").glob("*.h"))]
+    shutil.copytree("ext", "build/pxd/rbmfeat/ext", ignore=not_declarations, dirs_exist_ok=True)
+    headers = [header.as_posix() for header in sorted(Path("ext").rglob("*.h"))]
     extensions = [
-        Extension(f"rbmfeat.ext.{source.stem}", [source.as_posix()], include_dirs=["ext"], depends=headers)
-        for source in sorted(Path("ext").glob("*.pyx"))
+        Extension(
+            f"rbmfeat.ext.{source.parent.name}.{source.stem}",
+            [source.as_posix()],
+            include_dirs=["ext"],
+            depends=headers,
+        )
+        for source in sorted(Path("ext").glob("*/*.pyx"))
     ]
     return cythonize(
         [*extensions, Extension(SHARED_RUNTIME, ["ext/_runtime.c"])],

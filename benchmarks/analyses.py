@@ -8,7 +8,7 @@ from parsers import model_of, settings
 from running import RBMFEAT, Bench, timed
 
 from rbmfeat import Parser, evaluate, load, read_treebank
-from rbmfeat.tables import Cell, Formatted, Table
+from rbmfeat.core.tables import Cell, Formatted, Table
 
 
 def techniques(bench: Bench) -> Table:

@@ -6,9 +6,9 @@ import numpy as np
 from running import Bench
 
 from rbmfeat import Parser, Treebank, audit, read_treebank
+from rbmfeat.core.tables import Cell, Table
 from rbmfeat.parser.evaluation import mark
 from rbmfeat.parser.treebank import concatenate, read_trees
-from rbmfeat.tables import Cell, Table
 
 GREEK = "el_gdt"
 PLANTED = 200

@@ -9,7 +9,7 @@ from pathlib import Path
 import parsers
 from running import Bench
 
-from rbmfeat.tables import Cell, Table
+from rbmfeat.core.tables import Cell, Table
 
 _COMPILERS = ("gcc", "cc", "clang")
 _SETTINGS = ("no flags", "network, vectors")

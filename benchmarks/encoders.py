@@ -11,7 +11,7 @@ import pipelines
 from running import ENGLISH, RBMFEAT, Bench, Cost, isolated, timed
 
 from rbmfeat import PretrainedEncoder, load, read_treebank
-from rbmfeat.tables import Cell, Table
+from rbmfeat.core.tables import Cell, Table
 
 _ENCODERS = {ENGLISH: "FacebookAI/roberta-base", "el_gdt": "FacebookAI/xlm-roberta-base"}
 _STUDENT_WORDS = (1_000_000,)

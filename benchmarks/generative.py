@@ -13,10 +13,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rbmfeat import Parser, Treebank, evaluate, load, read_treebank
+from rbmfeat.core.tables import Cell, Formatted, Table
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.generative.analysis import clusters_table, score_verb_clusters
 from rbmfeat.parser.models import Model
-from rbmfeat.tables import Cell, Formatted, Table
 
 TRBM, PEER = "TRBM with features", "greedy arc-eager"
 # Per model, its settings and its LAS in Garg and Henderson (2011). The first five are also clustered.

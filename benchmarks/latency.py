@@ -11,7 +11,7 @@ import pipelines
 from running import RBMFEAT, Bench, timed
 
 from rbmfeat import load, read_treebank
-from rbmfeat.tables import Cell, Table
+from rbmfeat.core.tables import Cell, Table
 
 _STARTS = 9
 _WORDS = 20

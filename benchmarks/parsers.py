@@ -9,7 +9,7 @@ import pipelines
 from running import Bench
 
 from rbmfeat import FeatureModel, load, read_treebank
-from rbmfeat.tables import Cell, Formatted, Table
+from rbmfeat.core.tables import Cell, Formatted, Table
 
 _ROUNDS = 5  # of timing each parser in turn; the median counts
 _LANGUAGES = {"Wolof": "wo_wtb", "Afrikaans": "af_afribooms", "Greek": "el_gdt"}

@@ -6,8 +6,8 @@ from pathlib import Path
 import peers
 from running import ENGLISH, RBMFEAT, Bench, Cost, isolated, parsing_seconds, timed
 
-from rbmfeat.files import read_text, write_text
-from rbmfeat.tables import Cell, Formatted, Table
+from rbmfeat.core.files import read_text, write_text
+from rbmfeat.core.tables import Cell, Formatted, Table
 
 MEASURES = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS")
 

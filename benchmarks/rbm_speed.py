@@ -14,8 +14,8 @@ from pathlib import Path
 
 from running import Bench, isolated
 
-from rbmfeat.files import PathLike
-from rbmfeat.tables import Cell, Table
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.tables import Cell, Table
 from rbmfeat.vectors import WordRBM
 from rbmfeat.vectors.text import read_sentences
 
@@ -37,7 +37,7 @@ def write_slice(text_files: Sequence[PathLike], path: Path) -> int:
 
 def train(trainer: str, path: Path, threads: int) -> float:
     """The seconds that it takes."""
-    library = importlib.import_module("gensim.models" if trainer == GENSIM else "rbmfeat.ext.rbm")
+    library = importlib.import_module("gensim.models" if trainer == GENSIM else "rbmfeat.ext.rbm.contrastive")
     start = time.perf_counter()
     if trainer == GENSIM:
         library.Word2Vec(

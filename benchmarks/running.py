@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rbmfeat import evaluate, load, read_treebank
-from rbmfeat.files import write_text
+from rbmfeat.core.files import write_text
 from rbmfeat.parser.treebank.totext import raw_text
 
 ENGLISH = "en_ewt"

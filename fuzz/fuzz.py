@@ -18,7 +18,8 @@ import click
 import numpy as np
 from mutations import damaged_content, damaged_text
 
-from rbmfeat import RbmfeatError, container
+from rbmfeat import RbmfeatError
+from rbmfeat.core import container
 
 HANG_SECONDS = 60
 

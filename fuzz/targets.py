@@ -23,10 +23,7 @@ from rbmfeat import (
     read_treebank,
     sample,
 )
-from rbmfeat.experiments import read_spec
-from rbmfeat.malt.options import read_arguments, supported
-from rbmfeat.parser.building.auditing import audit
-from rbmfeat.parser.building.selecting import select
+from rbmfeat.adapters.malt.options import read_arguments, supported
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
@@ -35,6 +32,9 @@ from rbmfeat.parser.treebank import FORMATS, DataFormat, data_format, treebank_f
 from rbmfeat.parser.treebank.converting import convert, deprojectivised, projectivised
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS
 from rbmfeat.parser.treebank.totext import raw_text
+from rbmfeat.tools.annotators.auditing import audit
+from rbmfeat.tools.annotators.selecting import select
+from rbmfeat.tools.experiments import read_spec
 
 TRAIN = read_treebank(sample.path("train.conllu"))[4:12]
 DEV = read_treebank(sample.path("dev.conllu"))[2:5]

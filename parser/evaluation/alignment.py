@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import quoted
+from rbmfeat.core.errors import quoted
 from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import offsets

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, choose
+from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.evaluation.scores import Marks
 from rbmfeat.parser.treebank import Column, TreebankLike, as_treebank
 

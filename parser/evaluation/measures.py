@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.evaluation.alignment import Segmentation, align, equal_spans
 from rbmfeat.parser.evaluation.scores import universal_label
 from rbmfeat.parser.treebank import Treebank, TreebankLike, as_treebank, read_trees

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.parser.treebank import Treebank, TreebankLike, Trees, as_treebank, read_trees
 
 

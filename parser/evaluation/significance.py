@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import warn
-from rbmfeat.estimator import check_range
+from rbmfeat.core.errors import warn
+from rbmfeat.core.estimator import check_range
 from rbmfeat.parser.evaluation.measures import MEASURES, AllScores, count_all, f1_scores
 from rbmfeat.parser.evaluation.scores import Scores, mark
 from rbmfeat.parser.treebank import TreebankLike, as_treebank

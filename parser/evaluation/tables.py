@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from rbmfeat.core.tables import Cell, Formatted, Table
 from rbmfeat.parser.evaluation.breakdowns import Group
 from rbmfeat.parser.evaluation.measures import MEASURES, AllScores, Counts
 from rbmfeat.parser.evaluation.scores import Scores
 from rbmfeat.parser.evaluation.significance import Comparison, Difference
-from rbmfeat.tables import Cell, Formatted, Table
 
 # Each measure's name as papers print it.
 TITLES = {name: name.upper() for name in MEASURES} | {

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Protocol
 
-from rbmfeat.errors import RbmfeatError, unknown
+from rbmfeat.core.errors import RbmfeatError, unknown
 from rbmfeat.parser.features.expressions import COLUMNS, Atom, Template
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transform

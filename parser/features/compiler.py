@@ -4,12 +4,19 @@ import bisect
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rbmfeat.container import Stored
-from rbmfeat.errors import choose
-from rbmfeat.ext import templates as kernel
-from rbmfeat.ext.templates import ABSENT, ADDRESS_KINDS, ATOM_KINDS, FIRST_SYMBOL, MAX_PARTS, UNKNOWN
-from rbmfeat.parser.features.encoder import Cache, Encoder, Encoding
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import choose
+from rbmfeat.ext.transition import templates as kernel
+from rbmfeat.ext.transition.templates import (
+    ABSENT,
+    ADDRESS_KINDS,
+    ATOM_KINDS,
+    FIRST_SYMBOL,
+    MAX_PARTS,
+    UNKNOWN,
+)
 from rbmfeat.parser.features.expressions import Address, Atom, Template
+from rbmfeat.parser.features.featuriser import Cache, FeatureColumns, Featuriser
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.notation import parse_template
 from rbmfeat.parser.features.transforms import Transformed
@@ -38,12 +45,12 @@ class CompiledFeatures:
     def __init__(
         self,
         model: FeatureModel,
-        encoder: Encoder,
+        featuriser: Featuriser,
         labels: Sequence[str],
         bases: Mapping[str, str],
         null_values: str,
     ) -> None:
-        self.model, self.encoder, self.labels, self.bases = model, encoder, labels, bases
+        self.model, self.featuriser, self.labels, self.bases = model, featuriser, labels, bases
         self.label_numbers = {label: number for number, label in enumerate(labels)}
         self.null_values = choose("null-value strategy", null_values, NULL_VALUES)
         self._label_vocabularies = {
@@ -60,9 +67,9 @@ class CompiledFeatures:
         self.addresses: dict[Address, int] = {}
         self.table = self._build_table()
 
-    def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[kernel.Inputs, Encoding]:
+    def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[kernel.Inputs, FeatureColumns]:
         """What the kernel reads of a batch. A `cache` saves work over a stream; it is one thread's own."""
-        encoding = self.encoder.encode(batch, cache)
+        encoding = self.featuriser.encode(batch, cache)
         return kernel.Inputs(self.table, encoding.columns, batch.treebank.starts, encoding.matrices), encoding
 
     def symbol(self, slot: Slot, value: int) -> str:
@@ -80,7 +87,7 @@ class CompiledFeatures:
         return (("false", "true") if kind == "exists" else ("LEFT", "RIGHT"))[value - FIRST_SYMBOL]
 
     def _vocabulary(self, atom: Atom) -> Vocabulary:
-        vocabularies = self._label_vocabularies if atom.kind == "deprel" else self.encoder.vocabularies
+        vocabularies = self._label_vocabularies if atom.kind == "deprel" else self.featuriser.vocabularies
         return vocabularies[Attribute.of(atom)]
 
     def _label_values(self, atom: Atom) -> Sequence[str]:
@@ -95,7 +102,7 @@ class CompiledFeatures:
         ]
 
     def _build_table(self) -> kernel.TemplateTable:
-        first_columns = self.encoder.first_columns()
+        first_columns = self.featuriser.first_columns()
         nulls = NULL_VALUES[self.null_values]
         address_rows: list[tuple[int, int]] = []
         maps: list[int] = []
@@ -146,10 +153,10 @@ class CompiledFeatures:
         ]
         column_nulls = [
             (ABSENT, ABSENT) if part else nulls[:2]
-            for vocabulary in self.encoder.vocabularies.values()
+            for vocabulary in self.featuriser.vocabularies.values()
             for part in range(vocabulary.parts)
-        ] + [(-1, -1)] * (len(self.encoder.numeric) + len(self.encoder.vector_sources))
-        dims = self.encoder.dims
+        ] + [(-1, -1)] * (len(self.featuriser.numeric) + len(self.featuriser.vector_sources))
+        dims = self.featuriser.dims
         omit_nulls = self.null_values == "none"
         return kernel.TemplateTable(
             address_rows, atom_rows, template_rows, maps, column_nulls, dims, len(self.labels), omit_nulls
@@ -158,9 +165,9 @@ class CompiledFeatures:
     def _template_row(self, group: int, row: tuple[Slot, ...], numbers: Mapping[Slot, int]) -> list[int]:
         symbols = [numbers[slot] for slot in row if slot.atom.kind != "vector"]
         vectors = [slot for slot in row if slot.atom.kind == "vector"]
-        names = list(self.encoder.vector_sources)
+        names = list(self.featuriser.vector_sources)
         sources = [names.index(slot.atom.source) for slot in vectors]
-        if len({self.encoder.dims[source] for source in sources}) > 1:
+        if len({self.featuriser.dims[source] for source in sources}) > 1:
             raise self.model.templates[group].fault("vectors of different sizes cannot be multiplied")
         return [
             *(group, len(symbols)),
@@ -174,8 +181,8 @@ class CompiledFeatures:
         return {
             "templates": list(map(str, self.model)),
             "null_values": self.null_values,
-            "encoder": self.encoder.to_stored(),
-            "view": self.encoder.view._asdict(),
+            "encoder": self.featuriser.to_stored(),
+            "view": self.featuriser.view._asdict(),
         }
 
     @classmethod
@@ -191,11 +198,11 @@ class CompiledFeatures:
         view = View(
             stored.child("view").value("normalised", bool), tuple(stored.child("view").strings("hidden"))
         )
-        encoder = Encoder(model, sources, view, own).restore(stored.child("encoder"))
-        return cls(model, encoder, labels, bases, stored.value("null_values", str))
+        featuriser = Featuriser(model, sources, view, own).restore(stored.child("encoder"))
+        return cls(model, featuriser, labels, bases, stored.value("null_values", str))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.encoder, self.labels, self.bases, self.null_values)
+        return type(self), (self.model, self.featuriser, self.labels, self.bases, self.null_values)
 
 
 def _atoms(model: FeatureModel) -> list[Atom]:

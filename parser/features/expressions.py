@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rbmfeat.errors import RbmfeatError, quoted, unknown
-from rbmfeat.ext.templates import ADDRESS_KINDS, MAX_PARTS
+from rbmfeat.core.errors import RbmfeatError, quoted, unknown
+from rbmfeat.ext.transition.templates import ADDRESS_KINDS, MAX_PARTS
 from rbmfeat.parser.features.transforms import Transform
 from rbmfeat.parser.sources.base import Source
 from rbmfeat.parser.sources.functions import Function
-from rbmfeat.parser.sources.library import OVER_WORD_VECTORS, name_of
 from rbmfeat.parser.sources.numbers import ColumnNumbers
+from rbmfeat.parser.sources.registry import OVER_WORD_VECTORS, name_of
 from rbmfeat.parser.treebank.formats import canonical
 
 MAX_NESTING = 32

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import quoted, warn
-from rbmfeat.parser.features.encoder import Encoder, Encoding
+from rbmfeat.core.errors import quoted, warn
+from rbmfeat.parser.features.featuriser import FeatureColumns, Featuriser
 from rbmfeat.parser.features.vocabulary import Attribute
 from rbmfeat.parser.treebank import Treebank
 
@@ -36,7 +36,7 @@ class InputReport:
         self._read: set[str] = set()
         self._filled: set[str] = set()
 
-    def check(self, treebank: Treebank, encoder: Encoder, encoding: Encoding) -> None:
+    def check(self, treebank: Treebank, featuriser: Featuriser, encoding: FeatureColumns) -> None:
         """Refuses a batch without tags if the model needs them, and notes empty columns and unseen tags."""
         with self._lock:
             self._name = treebank.name
@@ -53,7 +53,7 @@ class InputReport:
                     raise treebank.fault(
                         0, f"the model needs {column} tags, but the words have none; {advice}"
                     )
-                known = encoder.vocabularies.get(Attribute(column, ()))
+                known = featuriser.vocabularies.get(Attribute(column, ()))
                 if column in self._filled and known and not known.numbers.keys() >= set(tags):
                     is_new = np.array([tag not in known.numbers for tag in tags])[ids]
                     unseen.append(is_new)

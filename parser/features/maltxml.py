@@ -6,10 +6,10 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from rbmfeat.errors import RbmfeatError, choose, quoted, unknown
-from rbmfeat.files import PathLike
+from rbmfeat.core.errors import RbmfeatError, choose, quoted, unknown
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.xmlfiles import read_elements
 from rbmfeat.parser.features.expressions import MAX_NESTING, STEPS, Address, Template, arc, distance
-from rbmfeat.xmlfiles import read_elements
 
 _BASES = {
     "Stack": "s",

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from rbmfeat import feature_models
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError, choose, quoted, unknown
-from rbmfeat.ext.templates import MAX_TEMPLATES
-from rbmfeat.files import PathLike, read_lines, write_text
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError, choose, quoted, unknown
+from rbmfeat.core.files import PathLike, read_lines, write_text
+from rbmfeat.core.settings import from_text
+from rbmfeat.ext.transition.templates import MAX_TEMPLATES
 from rbmfeat.parser.features.expressions import MAX_NESTING, Template
 from rbmfeat.parser.features.notation import parse_template, without_comment
 from rbmfeat.parser.sources.tables import DECLARED, FileSource
-from rbmfeat.settings import from_text
 
 # What a line `set NAME VALUE` may set. An argument of the same name overrides it.
 SETTINGS = {

@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 
-from rbmfeat.errors import RbmfeatError, choose, quoted
+from rbmfeat.core.errors import RbmfeatError, choose, quoted
 from rbmfeat.parser.features.expressions import BASES, Address, Template, arc, distance
 
 _LINK = re.compile(r"\s*(\w+)\s*(?:\(([^()]*)\))?\s*")

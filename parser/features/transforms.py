@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar, Literal, NamedTuple
 
-from rbmfeat.errors import RbmfeatError, quoted, unknown
+from rbmfeat.core.errors import RbmfeatError, quoted, unknown
 from rbmfeat.vectors.word_vectors import MAX_CLUSTERS
 
 MAX_SEPARATOR = 20  # characters

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.symbols import SymbolTable
-from rbmfeat.ext.templates import ABSENT, FIRST_SYMBOL, UNKNOWN
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.text.symbols import SymbolTable
+from rbmfeat.ext.transition.templates import ABSENT, FIRST_SYMBOL, UNKNOWN
 from rbmfeat.parser.features.expressions import Atom
 from rbmfeat.parser.features.transforms import Transform, Transformed
 

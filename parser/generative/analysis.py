@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.estimator import check_range
-from rbmfeat.files import PathLike
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.estimator import check_range
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.tables import Formatted, Table
 from rbmfeat.parser.treebank import Column, Treebank, read_trees
-from rbmfeat.tables import Formatted, Table
 from rbmfeat.vectors import WordVectors
 from rbmfeat.vectors.normalise import UNKNOWN
 

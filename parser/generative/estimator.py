@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.core.estimator import estimator
+from rbmfeat.core.settings import Dropout, MinCount, check_range
+from rbmfeat.core.workers import poll, run_in_order, thread_count
 from rbmfeat.parser.evaluation import evaluate
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.features.adapting import adapt
-from rbmfeat.parser.features.encoder import Encoder
+from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.features.inputs import TAG_COLUMNS, InputReport
 from rbmfeat.parser.generative.joint import JointModel
 from rbmfeat.parser.generative.lookahead import probe_lookahead, refuse_lookahead
@@ -35,9 +37,7 @@ from rbmfeat.parser.training.collapse import check_accuracy
 from rbmfeat.parser.treebank import MAX_SENTENCE_WORDS, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.formats import canonical
 from rbmfeat.parser.treebank.pseudoprojective import unmarked
-from rbmfeat.settings import Dropout, MinCount, check_range
 from rbmfeat.vectors import WordVectors
-from rbmfeat.workers import poll, run_in_order, thread_count
 
 MAX_SAMPLES = 100_000
 
@@ -106,7 +106,7 @@ class GenerativeParser(Stage):
         features = self._feature_model(sources)
         if not (GenerativeSettings.of(self.checked_params(), features.settings).latent or len(features)):
             raise RbmfeatError("a model needs latent units, features, or both")
-        refuse_lookahead(features, Encoder(features, sources, _VIEW))
+        refuse_lookahead(features, Featuriser(features, sources, _VIEW))
 
     def train(self, training: Training) -> None:
         from rbmfeat.parser.generative.training import prepare, train
@@ -118,9 +118,9 @@ class GenerativeParser(Stage):
         settings = replace(settings, random_state=training.random_state)
         if len(features):
             features = adapt(features, treebank, training.unavailable)
-        encoder = Encoder(features, training.sources, _VIEW)
-        probe_lookahead(encoder, treebank)
-        joint, examples = prepare(treebank, settings, self._tag_columns(treebank), features, encoder)
+        featuriser = Featuriser(features, training.sources, _VIEW)
+        probe_lookahead(featuriser, treebank)
+        joint, examples = prepare(treebank, settings, self._tag_columns(treebank), features, featuriser)
         trained, self.history_ = train(joint, examples, treebank, training)
         self.joint_: JointModel = trained
         first = next(treebank.batches(_CHECKED_WORDS))
@@ -216,7 +216,7 @@ class GenerativeParser(Stage):
 
     def log_probabilities(self, X: TreebankLike) -> NDArray[np.float64]:
         """Per sentence, the natural log of the probability of its words, tags and given tree; no search."""
-        from rbmfeat.ext.latent_training import LatentTrainer
+        from rbmfeat.ext.latent.training import LatentTrainer
 
         treebank = self._treebank(X)
         if not len(treebank):
@@ -244,7 +244,7 @@ class GenerativeParser(Stage):
 
         They follow the given trees. A treebank without heads is parsed first.
         """
-        from rbmfeat.ext.latent_training import LatentTrainer
+        from rbmfeat.ext.latent.training import LatentTrainer
 
         following, treebank = choose("step", step, ["shift", "next"]) == "next", self._treebank(X)
         if not len(treebank):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, aligned_empty, require
-from rbmfeat.ext.latent_layer import MAX_INPUT_WEIGHT, MAX_OPTION_WEIGHT, Network
-from rbmfeat.ext.latent_steps import Examples
+from rbmfeat.core.container import Stored, aligned_empty, require
+from rbmfeat.ext.latent.layer import MAX_INPUT_WEIGHT, MAX_OPTION_WEIGHT, Network
+from rbmfeat.ext.latent.steps import Examples
 from rbmfeat.parser.features import FeatureModel, b0
 from rbmfeat.parser.features.adapting import columns_read
 from rbmfeat.parser.features.compiler import CompiledFeatures
-from rbmfeat.parser.features.encoder import Encoder
+from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.features.vocabulary import Vocabulary
 from rbmfeat.parser.generative.lexicon import Lexicon
 from rbmfeat.parser.generative.lookahead import refuse_lookahead
@@ -92,16 +92,16 @@ class JointModel:
         return self.network_of(self.rows, self.biases)
 
     @cached_property
-    def checker(self) -> Encoder:
+    def checker(self) -> Featuriser:
         """An encoder of all the columns that the model reads or generates, for `InputReport`."""
         names = dict.fromkeys([*self.lexicon.columns, *columns_read(self.features.model)])
-        encoder = Encoder(FeatureModel.of([b0.column(name) for name in names]), Sources(), View())
+        featuriser = Featuriser(FeatureModel.of([b0.column(name) for name in names]), Sources(), View())
         tags = dict(zip(self.lexicon.columns, self.lexicon.values, strict=True))
-        for attribute in encoder.symbol_sources:
-            known = self.features.encoder.vocabularies.get(attribute, Vocabulary())
+        for attribute in featuriser.symbol_sources:
+            known = self.features.featuriser.vocabularies.get(attribute, Vocabulary())
             own = tags.get(attribute.source)
-            encoder.vocabularies[attribute] = Vocabulary(None, own.strings) if own else known
-        return encoder
+            featuriser.vocabularies[attribute] = Vocabulary(None, own.strings) if own else known
+        return featuriser
 
     def with_weights(self, matrix: NDArray[np.float32]) -> "JointModel":
         """A copy with a trained network's weights, rounded as a model file holds them."""
@@ -134,10 +134,10 @@ class JointModel:
         require(labels.strategy in ("baseline", "head"), "an unknown pseudo-projective strategy")
         if "features" in stored:
             features = CompiledFeatures.from_stored(stored.child("features"), labels.arcs, BASES, sources)
-            refuse_lookahead(features.model, features.encoder)
+            refuse_lookahead(features.model, features.featuriser)
         else:
-            encoder = Encoder(FeatureModel(), sources, View())
-            features = CompiledFeatures(FeatureModel(), encoder, labels.arcs, BASES, "novalue")
+            featuriser = Featuriser(FeatureModel(), sources, View())
+            features = CompiledFeatures(FeatureModel(), featuriser, labels.arcs, BASES, "novalue")
         settings = GenerativeSettings.of(stored.value("settings", dict))
         lexicon = Lexicon.from_stored(stored.child("lexicon"))
         keys = (stored.array(name, np.uint64, None) for name in ("sparse_keys", "dense_keys"))

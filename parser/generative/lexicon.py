@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.workers import poll
 from rbmfeat.parser.generative.spelling import Spelling
 from rbmfeat.parser.treebank import Column, Treebank
-from rbmfeat.workers import poll
 
 MAX_TAGS = 5000
 

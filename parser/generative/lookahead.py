@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import warn
+from rbmfeat.core.errors import warn
 from rbmfeat.parser.features import Address, FeatureModel
-from rbmfeat.parser.features.encoder import Encoder
+from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.sources import Batch, Source, View
 from rbmfeat.parser.transition.systems import BASES
 from rbmfeat.parser.treebank import Column, Treebank, treebank_from_words
@@ -16,7 +16,7 @@ _LEFTWARDS = ("pred", "ldep", "lsib")
 _PROBED_SENTENCES = 20
 
 
-def refuse_lookahead(features: FeatureModel, encoder: Encoder) -> None:
+def refuse_lookahead(features: FeatureModel, featuriser: Featuriser) -> None:
     for template in features:
         for atom in template.atoms:
             for address in atom.addresses:
@@ -24,14 +24,14 @@ def refuse_lookahead(features: FeatureModel, encoder: Encoder) -> None:
                     raise template.fault(
                         f"a generative parser cannot look ahead, and {address} may lie past b0"
                     )
-            source = encoder.source_of(atom)
+            source = featuriser.source_of(atom)
             if atom.kind == "inputarc":
                 raise template.fault("a generative parser cannot look ahead, as a column of heads does")
             if source and source.looks_ahead:
                 raise template.fault(f"a generative parser cannot look ahead, as {source.name} does")
 
 
-def probe_lookahead(encoder: Encoder, treebank: Treebank) -> None:
+def probe_lookahead(featuriser: Featuriser, treebank: Treebank) -> None:
     """Warns of a user's function whose values change when the first sentences lose their second halves."""
     whole = treebank[:_PROBED_SENTENCES]
     kept = whole.positions <= np.repeat((whole.lengths + 1) // 2, whole.lengths)
@@ -40,10 +40,10 @@ def probe_lookahead(encoder: Encoder, treebank: Treebank) -> None:
         ([{name: token[name] for name in columns} for token in s][: (len(s) + 1) // 2] for s in whole),
         whole.format,
     )
-    for source in dict.fromkeys(encoder.sources):
+    for source in dict.fromkeys(featuriser.sources):
         if source.looks_ahead is None and not source.per_type:
-            with_later_words = _values(source, encoder.view, whole)[kept]
-            if not np.array_equal(with_later_words, _values(source, encoder.view, halves)):
+            with_later_words = _values(source, featuriser.view, whole)[kept]
+            if not np.array_equal(with_later_words, _values(source, featuriser.view, halves)):
                 warn(f"{source.name} reads later words, so the model's probabilities will not sum to one")
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.latent_search import Sampler
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.latent.search import Sampler
 from rbmfeat.parser.generative.joint import JointModel
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.treebank import (
@@ -18,7 +19,6 @@ from rbmfeat.parser.treebank import (
 )
 from rbmfeat.parser.treebank.table import offsets
 from rbmfeat.vectors.normalise import UNKNOWN
-from rbmfeat.workers import poll
 
 _ATTEMPTS = 10_000  # for one sentence
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext import latent_search
-from rbmfeat.ext.templates import Inputs
-from rbmfeat.parser.features.encoder import Cache
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.latent import search as latent_search
+from rbmfeat.ext.transition.templates import Inputs
+from rbmfeat.parser.features.featuriser import Cache
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.generative.joint import JointModel
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.treebank import Sentence, Treebank, with_trees
-from rbmfeat.workers import poll
 
 MAX_RANKED_WORDS = 1_000_000  # in the k best trees of one sentence
 
@@ -58,7 +58,9 @@ class Search:
             report.check(tagged, joint.checker, joint.checker.encode(Batch(tagged)))
         tags, words, spellings = joint.lexicon.candidates(treebank, self._retagged, spell)
         encodings = [
-            joint.features.encoder.encode(Batch(joint.lexicon.with_tags(treebank, np.maximum(row, 1))), cache)
+            joint.features.featuriser.encode(
+                Batch(joint.lexicon.with_tags(treebank, np.maximum(row, 1))), cache
+            )
             for row in tags
         ]
         columns = np.hstack([encoding.columns for encoding in encodings])

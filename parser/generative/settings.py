@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.settings import Choice, Dropout, MinCount, Range, Seed, resolved
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.settings import Choice, Dropout, MinCount, Range, Seed, resolved
 
 MAX_BEAM = 1000
 

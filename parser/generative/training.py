@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rbmfeat import workers
-from rbmfeat.container import Stored
-from rbmfeat.epochs import Checkpoint, History, Trainer, run_epochs
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.latent_layer import Network
-from rbmfeat.ext.latent_steps import Examples
-from rbmfeat.ext.latent_training import LatentTrainer
+from rbmfeat.core import workers
+from rbmfeat.core.container import Stored
+from rbmfeat.core.epochs import Checkpoint, History, Trainer, run_epochs
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.latent.layer import Network
+from rbmfeat.ext.latent.steps import Examples
+from rbmfeat.ext.latent.training import LatentTrainer
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.compiler import CompiledFeatures
-from rbmfeat.parser.features.encoder import Encoder
+from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.generative.joint import JointModel, Labels, n_weight_rows
 from rbmfeat.parser.generative.lexicon import Lexicon
 from rbmfeat.parser.generative.settings import GenerativeSettings
@@ -41,7 +41,7 @@ def prepare(
     settings: GenerativeSettings,
     columns: Sequence[str],
     features: FeatureModel,
-    encoder: Encoder,
+    featuriser: Featuriser,
 ) -> tuple[JointModel, Examples]:
     """A model without weights, and the treebank as its examples."""
     trees = read_trees(treebank)
@@ -49,7 +49,7 @@ def prepare(
     trees = with_one_root(trees)
     number_labels(trees.labels, [], treebank)  # which refuses too many
     labels, lexicon = Labels.fit(trees), Lexicon.fit(treebank, columns, settings.min_count)
-    compiled = CompiledFeatures(features, encoder.fit([Batch(treebank)]), labels.arcs, BASES, "novalue")
+    compiled = CompiledFeatures(features, featuriser.fit([Batch(treebank)]), labels.arcs, BASES, "novalue")
     joint = JointModel(settings, lexicon, labels, compiled, np.zeros(0, np.uint64), np.zeros(0, np.uint64))
     examples, _ = joint.examples(treebank, trees)
     sparse, dense = (

@@ -17,8 +17,8 @@ from nltk.corpus.reader.wordnet import (
 )
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.files import PathLike
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike
 
 _COUNTS = "ic-brown-add1.dat"
 

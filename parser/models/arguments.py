@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.estimator import Estimator
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.estimator import Estimator
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.models.kinds import model_class
 from rbmfeat.parser.training.learners import restored_learner, stored_learner

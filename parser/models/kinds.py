@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, quoted
 
 if TYPE_CHECKING:
     from rbmfeat.parser.models.model import Model

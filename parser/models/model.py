@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from rbmfeat.container import Stored
-from rbmfeat.epochs import History, check_checkpoint
-from rbmfeat.errors import RbmfeatError, warn
-from rbmfeat.estimator import Estimator, estimator
-from rbmfeat.files import PathLike
+from rbmfeat.core.container import Stored
+from rbmfeat.core.epochs import History, check_checkpoint
+from rbmfeat.core.errors import RbmfeatError, warn
+from rbmfeat.core.estimator import Estimator, estimator
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.settings import Seed
+from rbmfeat.core.workers import run_in_order, thread_count
 from rbmfeat.parser.models import kinds, storage
 from rbmfeat.parser.models.arguments import stored_arguments
-from rbmfeat.parser.models.judging import Judging, dev_scores
 from rbmfeat.parser.models.reading import text_reader
 from rbmfeat.parser.models.running import Run, stages_until
+from rbmfeat.parser.models.scoring import Scoring, dev_scores
 from rbmfeat.parser.sources import Batch, Functions, Sources
 from rbmfeat.parser.sources.word_vectors import VectorsLike, model_vectors
 from rbmfeat.parser.training.data import Dataset, TrainingData, located
@@ -34,10 +36,8 @@ from rbmfeat.parser.treebank import (
 )
 from rbmfeat.parser.treebank.fromtext import PendingBatch, TextOptions, TextReader
 from rbmfeat.parser.treebank.rawtext import Tokenisation
-from rbmfeat.settings import Seed
 from rbmfeat.vectors import WordVectors
-from rbmfeat.vectors.pretrained import PretrainedEncoder
-from rbmfeat.workers import run_in_order, thread_count
+from rbmfeat.vectors.encoders.pretrained import PretrainedEncoder
 
 if TYPE_CHECKING:
     from rbmfeat.parser.models.stage import Stage
@@ -297,8 +297,8 @@ class Model(Estimator):
             "text", the raw text, for which the score is an F1 and, as in `evaluate_all`, ignores subtypes.
         """
         self._check_fitted()
-        gold, judging = as_treebank(X, self.format_), Judging.of(self, given)
-        return judging.main_score(gold, judging.analysis(self, gold)) / 100
+        gold, scoring = as_treebank(X, self.format_), Scoring.of(self, given)
+        return scoring.main_score(gold, scoring.analysis(self, gold)) / 100
 
     def parse_stream(
         self,

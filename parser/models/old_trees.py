@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbmfeat.errors import warn
+from rbmfeat.core.errors import warn
 from rbmfeat.parser.transition.annotation import without_confidence
 from rbmfeat.parser.treebank import Column, Treebank, treebank_from_string
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rbmfeat.errors import RbmfeatError, choose
+from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models.old_trees import OldTrees
 from rbmfeat.parser.sources import Batch

@@ -8,16 +8,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rbmfeat import workers
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core import workers
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.settings import check_range
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models.model import Model, Training
 from rbmfeat.parser.models.running import Run
 from rbmfeat.parser.sources import Batch, Sources
 from rbmfeat.parser.training.data import Block, Dataset, TrainingData
 from rbmfeat.parser.treebank import Treebank, concatenate
-from rbmfeat.settings import check_range
 
 # Annotates one batch. Each thread makes its own, so it may keep caches and scratch memory.
 Annotator = Callable[[Batch, InputReport], Batch]

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rbmfeat import container
-from rbmfeat.container import Stored, require
-from rbmfeat.files import PathLike
+from rbmfeat.core import container
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.files import PathLike
 from rbmfeat.parser.models import kinds
 from rbmfeat.parser.models.arguments import untrained_model
 from rbmfeat.parser.models.version_1 import upgraded
 from rbmfeat.parser.sources import Functions, Sources
-from rbmfeat.parser.sources.library import named
+from rbmfeat.parser.sources.registry import named
 from rbmfeat.parser.treebank import DataFormat
 from rbmfeat.parser.treebank.rawtext import Tokenisation
 

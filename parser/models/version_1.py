@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rbmfeat.container import Stored
+from rbmfeat.core.container import Stored
 from rbmfeat.parser.features.model import SETTINGS
 from rbmfeat.parser.training.settings import DEFAULT_MAX_FEATURES
 

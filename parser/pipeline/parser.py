@@ -3,8 +3,8 @@
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any
 
-from rbmfeat.container import Stored
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.models import Stage, Training
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
 from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, train_leading

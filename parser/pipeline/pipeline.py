@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.core.estimator import estimator
+from rbmfeat.core.settings import Range
 from rbmfeat.parser.models import Model, Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
@@ -20,7 +21,6 @@ from rbmfeat.parser.stages.tagger import Tagger
 from rbmfeat.parser.stages.text.multiword import MultiwordSplitter
 from rbmfeat.parser.stages.text.tokeniser import Tokeniser
 from rbmfeat.parser.treebank import TreebankLike
-from rbmfeat.settings import Range
 
 if TYPE_CHECKING:
     from rbmfeat.parser.transition.explaining import Transition

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.models import Model, Stage, storage
 from rbmfeat.parser.models.running import Run
 from rbmfeat.parser.sources import Batch

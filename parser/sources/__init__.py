@@ -7,7 +7,7 @@ from rbmfeat.parser.sources.base import Scaling, Source, SymbolSource, VectorSou
 from rbmfeat.parser.sources.batch import Batch, View
 from rbmfeat.parser.sources.code import CodeFile
 from rbmfeat.parser.sources.functions import per_batch, per_sentence
-from rbmfeat.parser.sources.library import Functions, Sources
+from rbmfeat.parser.sources.registry import Functions, Sources
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
 
 __all__ = [

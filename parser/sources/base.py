@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
+from rbmfeat.core.container import Stored, require
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.vectors.formats import MAX_DIM
 

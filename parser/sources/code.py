@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.files import PathLike, read_bytes
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike, read_bytes
 from rbmfeat.parser.sources.base import Source
 from rbmfeat.parser.sources.functions import Function
 

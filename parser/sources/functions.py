@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.sources.base import SymbolSource, VectorSource
 from rbmfeat.parser.treebank import Column, Sentence, Treebank
 from rbmfeat.vectors.formats import MAX_DIM

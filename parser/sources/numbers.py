@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import quoted
+from rbmfeat.core.errors import quoted
 from rbmfeat.parser.sources.base import Scaling, VectorSource
 from rbmfeat.parser.treebank import Treebank
 

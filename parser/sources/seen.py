@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rbmfeat.container import Stored
+from rbmfeat.core.container import Stored
 from rbmfeat.parser.sources.base import SymbolSource
 from rbmfeat.parser.sources.tables import restored_values, stored_values
 from rbmfeat.parser.treebank import Column, Treebank

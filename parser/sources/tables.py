@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError, quoted
-from rbmfeat.files import PathLike, read_lines
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.files import PathLike, read_lines
 from rbmfeat.parser.sources.base import Source, SymbolSource
 from rbmfeat.parser.sources.word_vectors import RealVectors, VectorsLike, model_vectors
 from rbmfeat.parser.treebank import Column

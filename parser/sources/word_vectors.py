@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.files import PathLike
+from rbmfeat.core.files import PathLike
 from rbmfeat.parser.sources.base import Scaling, SymbolSource, VectorSource
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.vectors import WordVectors

@@ -13,10 +13,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Batch, Sources
-from rbmfeat.parser.stages.classifying import Plan
+from rbmfeat.parser.stages.classifier_stage import Plan
 from rbmfeat.parser.stages.trees import TreeStage
 from rbmfeat.parser.training.data import Block
 from rbmfeat.parser.training.examples import Targets, TrainingSet

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.ext.symbols import SymbolTable
+from rbmfeat.core.container import Stored, require
+from rbmfeat.ext.text.symbols import SymbolTable
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.transition.classifier import LabelLimits

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rbmfeat.container import Stored, require
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Batch

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
-from rbmfeat.container import Stored
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Sources

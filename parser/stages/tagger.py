@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY
 
-from rbmfeat.container import Stored, require
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Sources

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.expressions import FUNCTION, SEEN
@@ -15,7 +15,7 @@ from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
 from rbmfeat.parser.sources import Batch, SymbolSource
 from rbmfeat.parser.sources.seen import SeenLabels
-from rbmfeat.parser.stages.classifying import ClassifierStage
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.training.examples import DevScorer, Targets
 from rbmfeat.parser.transition.classifier import Classifier, LabelLimits, Workspace
 from rbmfeat.parser.transition.systems import TransitionSystem
@@ -116,7 +116,7 @@ class TaggingStage(ClassifierStage):
         models that read text as it was written, one value makes a whole sentence count.
         """
         filled = values.flags("_".__ne__)
-        if canonical(column) != "FEATS" and self.classifier_.features.encoder.view.normalised:
+        if canonical(column) != "FEATS" and self.classifier_.features.featuriser.view.normalised:
             return filled
         return np.repeat(np.logical_or.reduceat(filled, treebank.starts[:-1]), treebank.lengths)
 

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.estimator import estimator
-from rbmfeat.ext.scoring import Memo
-from rbmfeat.ext.systems import TreeReader
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.core.estimator import estimator
+from rbmfeat.core.settings import Choice, MinCount, checked
+from rbmfeat.ext.transition.scoring import Memo
+from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.features.compiler import NULL_VALUES, CompiledFeatures
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
 from rbmfeat.parser.sources import Batch, Sources
-from rbmfeat.parser.stages.classifying import ClassifierStage
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.training.examples import DevScorer
 from rbmfeat.parser.training.settings import BeamWidth, LearnerLike
 from rbmfeat.parser.training.trees import MIN_MARKED, BuildableTrees
@@ -36,7 +37,6 @@ from rbmfeat.parser.treebank import read_trees, with_trees
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
 from rbmfeat.parser.treebank.table import cell
-from rbmfeat.settings import Choice, MinCount, checked
 
 if TYPE_CHECKING:
     from rbmfeat.parser.transition.explaining import Transition

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rbmfeat.errors import warn
+from rbmfeat.core.errors import warn
 from rbmfeat.parser.training.examples import TrainingSet
 from rbmfeat.parser.transition.classifier import Classifier
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, warn
-from rbmfeat.files import PathLike
+from rbmfeat.core.errors import RbmfeatError, warn
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.settings import check_range
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.treebank import (
@@ -25,7 +26,6 @@ from rbmfeat.parser.treebank import (
     well_formed,
 )
 from rbmfeat.parser.treebank.locating import training_files
-from rbmfeat.settings import check_range
 
 BLOCK_WORDS = 300_000
 IN_MEMORY_WORDS = 1_000_000  # whatever lies beyond this is read again for each pass

@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext.derivations import FeatureCounts, MoveCounts
-from rbmfeat.ext.keys import KeyIndex
-from rbmfeat.ext.scoring import LANES
-from rbmfeat.ext.systems import MOVES, TreeReader
-from rbmfeat.ext.templates import Inputs
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.common.keys import KeyIndex
+from rbmfeat.ext.transition.derivations import FeatureCounts, MoveCounts
+from rbmfeat.ext.transition.scoring import LANES
+from rbmfeat.ext.transition.systems import MOVES, TreeReader
+from rbmfeat.ext.transition.templates import Inputs
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.compiler import CompiledFeatures
-from rbmfeat.parser.features.encoder import Encoder
+from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.transition.classifier import MAX_LABELS, Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import TransitionSystem, is_arc
 from rbmfeat.parser.transition.weights import Parameters, zeros
 from rbmfeat.parser.treebank import Column, Treebank, Trees
-from rbmfeat.workers import poll
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class BlockSize(NamedTuple):
 class TrainingSet:
     """Encodes a dataset once. The blocks of one that is not in memory wait in a temporary file.
 
-    `encoder` must have been fitted. With a classifier to `start` from, its labels keep their numbers.
+    `featuriser` must have been fitted. With a classifier to `start` from, its labels keep their numbers.
 
     Attributes
     ----------
@@ -85,7 +85,7 @@ class TrainingSet:
         targets: Callable[[Batch], Targets],
         system: TransitionSystem,
         features: FeatureModel,
-        encoder: Encoder,
+        featuriser: Featuriser,
         null_values: str = "novalue",
         start: Classifier | None = None,
     ) -> None:
@@ -97,11 +97,11 @@ class TrainingSet:
         for batch, weight, _, _ in data:
             trees, limits, given = targets(batch)
             numbers = number_labels(trees.labels, labels, batch.treebank)
-            columns, matrices, _, _ = encoder.encode(batch, training=True)
+            columns, matrices, _, _ = featuriser.encode(batch, training=True)
             arcs = None if given is None else (given.heads, given.labels.numbered_as(labels))
             self._put(EncodedBlock(columns, matrices, trees.starts, trees.heads, numbers, limits, arcs))
             self.sizes.append(BlockSize(len(batch.treebank), batch.treebank.n_words, weight))
-        self.features = CompiledFeatures(features, encoder, labels, system.bases, null_values)
+        self.features = CompiledFeatures(features, featuriser, labels, system.bases, null_values)
         self.classes = self._find_classes()
 
     def _put(self, block: EncodedBlock) -> None:

@@ -3,9 +3,9 @@
 import importlib
 from typing import Any
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.settings import annotations
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.core.settings import annotations
 
 _MODULES = {
     "LinearSVC": "sklearn.svm",

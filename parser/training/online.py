@@ -1,4 +1,4 @@
-"""Our own learner: epochs of stochastic gradient descent (ext/learning.pyx)."""
+"""Our own learner: epochs of stochastic gradient descent (ext/transition/learning.pyx)."""
 
 import queue
 from collections.abc import Callable
@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rbmfeat import workers
-from rbmfeat.container import Stored, require
-from rbmfeat.epochs import Checkpoint, History, Trainer, note_epoch, run_epochs
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.learning import Learner
+from rbmfeat.core import workers
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.epochs import Checkpoint, History, Trainer, note_epoch, run_epochs
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.transition.learning import Learner
 from rbmfeat.parser.training import schedule
-from rbmfeat.parser.training.adaptive import AdaptiveWeights, with_recurrent_layer
 from rbmfeat.parser.training.examples import DevScorer, TrainingSet
+from rbmfeat.parser.training.minibatches import AdaptiveWeights, with_recurrent_layer
 from rbmfeat.parser.training.settings import LearnerSettings
 from rbmfeat.parser.transition.classifier import Classifier
 from rbmfeat.parser.transition.weights import Parameters

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, vstack
 from sklearn.base import clone
 
-from rbmfeat.epochs import History
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.derivations import Instances
+from rbmfeat.core.epochs import History
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import Instances
 from rbmfeat.parser.training.examples import DevScorer, TrainingSet
 from rbmfeat.parser.training.settings import LearnerSettings
 from rbmfeat.parser.transition.classifier import Classifier
-from rbmfeat.workers import poll
 
 _NEVER = -1e4  # the score of a class that has no training instance
 

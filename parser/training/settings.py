@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.decoding import MAX_BEAM
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.settings import Dropout, MinCount, Range, Seed, check_range, resolved
+from rbmfeat.ext.transition.decoding import MAX_BEAM
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.training.learners import learner_of
-from rbmfeat.settings import Dropout, MinCount, Range, Seed, check_range, resolved
 
 MAX_HIDDEN = 2048
 DEFAULT_MAX_FEATURES = 500_000  # more rows miss the cache, and time would grow faster than the treebank

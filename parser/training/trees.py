@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbmfeat.ext.derivations import MoveCounts
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import MoveCounts
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.training.examples import Targets, number_labels
@@ -14,7 +15,6 @@ from rbmfeat.parser.transition.annotation import tree_reader
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.treebank import Column, Trees, read_trees
 from rbmfeat.parser.treebank.pseudoprojective import has_marks, is_marked, projectivise
-from rbmfeat.workers import poll
 
 _log = logging.getLogger(__name__)
 

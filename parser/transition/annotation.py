@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.ext.systems import TreeReader
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.transition.classifier import Decisions
 from rbmfeat.parser.treebank import Column, Treebank, Trees, read_trees, with_trees
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.ext import decoding
-from rbmfeat.ext.scoring import Classes, Memo, Weights
-from rbmfeat.ext.systems import TreeReader
-from rbmfeat.ext.templates import Inputs
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition import decoding
+from rbmfeat.ext.transition.scoring import Classes, Memo, Weights
+from rbmfeat.ext.transition.systems import TreeReader
+from rbmfeat.ext.transition.templates import Inputs
 from rbmfeat.parser.features.compiler import CompiledFeatures
-from rbmfeat.parser.features.encoder import Cache, Encoding
+from rbmfeat.parser.features.featuriser import Cache, FeatureColumns
 from rbmfeat.parser.features.inputs import InputReport
+from rbmfeat.parser.neural import recurrent
 from rbmfeat.parser.sources import Batch, Sources, SymbolSource
-from rbmfeat.parser.transition import recurrent
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.transition.weights import Parameters
 from rbmfeat.parser.treebank.table import offsets
-from rbmfeat.workers import poll
 
 MAX_LABELS = 5000
 
@@ -76,8 +76,10 @@ class Classifier:
         classes = Classes(self.system.kernel(), moves, labels, len(self.labels))
         object.__setattr__(self, "_weights", Weights(self.features.table, classes, self.parameters))
         if self.parameters.recurrent is not None:
-            source, size = self.features.encoder.adaptive_source, len(self.parameters.recurrent)
-            fits = source is not None and size == recurrent.weight_count(self.features.encoder.dims[source])
+            source, size = self.features.featuriser.adaptive_source, len(self.parameters.recurrent)
+            fits = source is not None and size == recurrent.weight_count(
+                self.features.featuriser.dims[source]
+            )
             require(fits, "a recurrent layer that fits no vectors")
         object.__setattr__(self, "_caches", _Caches(self.weights))
 
@@ -89,10 +91,10 @@ class Classifier:
     def weights(self) -> Weights:
         return vars(self)["_weights"]
 
-    def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[Inputs, Encoding]:
+    def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[Inputs, FeatureColumns]:
         """What `features.encode` gives, with its vectors put through the recurrent layer, if there is one."""
         inputs, encoding = self.features.encode(batch, cache)
-        source = self.features.encoder.adaptive_source
+        source = self.features.featuriser.adaptive_source
         if self.parameters.recurrent is not None and source is not None:
             recurrent.refine(self.parameters.recurrent, encoding.matrices[source], batch.treebank.starts)
         return inputs, encoding
@@ -164,7 +166,7 @@ class Workspace:
         caches.types = types
         if limits:
             limits.apply(inputs, features.label_numbers)
-        report.check(batch.treebank, features.encoder, encoding)
+        report.check(batch.treebank, features.featuriser, encoding)
         return inputs
 
     def decide(

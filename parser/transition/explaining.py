@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.scoring import Scorer
-from rbmfeat.ext.systems import MOVES, TreeReader
-from rbmfeat.ext.templates import GROUP_SHIFT, Extractor, Inputs
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import Stepper
+from rbmfeat.ext.transition.scoring import Scorer
+from rbmfeat.ext.transition.systems import MOVES, TreeReader
+from rbmfeat.ext.transition.templates import GROUP_SHIFT, Extractor, Inputs
 from rbmfeat.parser.transition.classifier import Classifier
 from rbmfeat.parser.transition.systems import is_arc
 from rbmfeat.parser.treebank import Treebank
-from rbmfeat.workers import poll
 
 _SHOWN = 3  # words of the stack and of the buffer
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext.systems import TreeReader
+from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.transition.classifier import Decisions
 from rbmfeat.parser.treebank.table import offsets
 

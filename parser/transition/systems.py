@@ -1,11 +1,11 @@
-"""The transition systems by name, with their options and addresses. Their moves are in ext/systems.pyx."""
+"""The transition systems by name, with their options and addresses. Their moves are in systems.pyx."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.ext import systems as kernel
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.ext.transition import systems as kernel
 
 # The kernel's address kind for each address of the feature language. Every system has the first.
 BASES = {"s": "stack", "b": "buffer", "input": "buffer"}

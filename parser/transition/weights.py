@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, aligned_empty
+from rbmfeat.core.container import Stored, aligned_empty
 
 _BLOCK = 4096  # rows at a time, so that rounding needs little memory
 

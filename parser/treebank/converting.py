@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbmfeat.files import PathLike
+from rbmfeat.core.files import PathLike
 from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, data_format
 from rbmfeat.parser.treebank.pseudoprojective import deprojectivise, has_marks, is_marked, projectivise
 from rbmfeat.parser.treebank.reading import stream_treebank, treebank_from_string

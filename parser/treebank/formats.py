@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError, unknown
-from rbmfeat.ext.conll import MAX_COLUMNS
-from rbmfeat.files import PathLike
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError, unknown
+from rbmfeat.core.files import PathLike
+from rbmfeat.ext.text.conll import MAX_COLUMNS
 
 PLUS = "conllu-plus"  # the name of a format that adds columns to CoNLL-U's
 
@@ -134,7 +134,7 @@ def data_format(given: FormatLike) -> DataFormat:
 
 
 def _read_format(path: PathLike) -> DataFormat:
-    from rbmfeat.xmlfiles import read_elements
+    from rbmfeat.core.xmlfiles import read_elements
 
     elements = read_elements(path)
     columns: list[str] = []

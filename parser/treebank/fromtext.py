@@ -13,17 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, warn
-from rbmfeat.ext import writing
-from rbmfeat.ext.conll import Scanner
-from rbmfeat.files import PathLike, display_name, read_characters
+from rbmfeat.core.errors import RbmfeatError, warn
+from rbmfeat.core.files import PathLike, display_name, read_characters
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.text import writing
+from rbmfeat.ext.text.conll import Scanner
 from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
 from rbmfeat.parser.treebank.table import Treebank, concatenate, offsets
 from rbmfeat.text.atoms import LINE_END, PARAGRAPH_END, Tokens
 from rbmfeat.text.characters import CHARACTERS
 from rbmfeat.text.passages import Passage, original_offsets, passages
-from rbmfeat.workers import poll
 
 MAX_SENTENCE_TOKENS = 1000
 MAX_SENTENCE_CHARACTERS = 100_000

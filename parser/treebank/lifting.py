@@ -4,7 +4,7 @@ A root is covered if an arc spans it and all that depends on it, as often happen
 way, which treats it as any other word and lifts the shortest arc first, is `ext.trees.lift`.
 """
 
-from rbmfeat.workers import poll
+from rbmfeat.core.workers import poll
 
 COVERED_ROOTS = ("none", "ignore", "left", "right", "head")
 LIFTING_ORDERS = ("shortest", "deepest")

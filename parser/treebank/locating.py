@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from rbmfeat.errors import RbmfeatError, quoted
-from rbmfeat.files import PathLike, cache_folder
-from rbmfeat.tables import printable
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.files import PathLike, cache_folder
+from rbmfeat.core.tables import printable
 
 UD_ADDRESS = "https://github.com/UniversalDependencies"
 

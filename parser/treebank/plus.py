@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.parser.treebank.formats import CONLLU, PLUS, DataFormat, canonical
 
 _DECLARATION = re.compile(r"(?im)^[\ufeff \t]*#[^\S\n]*global\.columns[^\S\n]*=(.*)$")

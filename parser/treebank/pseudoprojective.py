@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, choose, quoted
-from rbmfeat.ext.trees import lift
+from rbmfeat.core.errors import RbmfeatError, choose, quoted
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.trees import lift
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS, LiftedTree
 from rbmfeat.parser.treebank.table import Column
 from rbmfeat.parser.treebank.trees import Trees
-from rbmfeat.workers import poll
 
 STRATEGIES = ("baseline", "head", "path", "head+path")
 

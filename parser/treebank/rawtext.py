@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, TextOptions, TextReader, with_words
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank, cell

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rbmfeat.errors import RbmfeatError, quoted
-from rbmfeat.ext.conll import ScanError, Scanner
-from rbmfeat.files import PathLike, as_utf8, display_name, read_bytes
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.files import PathLike, as_utf8, display_name, read_bytes
+from rbmfeat.ext.text.conll import ScanError, Scanner
 from rbmfeat.parser.treebank import plus
 from rbmfeat.parser.treebank.formats import CONLLU, DataFormat, FormatLike, data_format
 from rbmfeat.parser.treebank.table import Treebank, cell, concatenate

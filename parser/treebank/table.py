@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbmfeat.errors import RbmfeatError, quoted, warn
-from rbmfeat.ext import conll
-from rbmfeat.ext.symbols import SymbolTable
-from rbmfeat.files import PathLike, check_encoding, write_atomically
+from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.files import PathLike, check_encoding, write_atomically
+from rbmfeat.ext.text import conll
+from rbmfeat.ext.text.symbols import SymbolTable
 from rbmfeat.parser.treebank import exporting, plus
 from rbmfeat.parser.treebank.formats import DataFormat
 from rbmfeat.parser.treebank.views import Sentence

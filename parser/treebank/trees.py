@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError, quoted
-from rbmfeat.ext.trees import find_faults
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.ext.transition.trees import find_faults
 from rbmfeat.parser.treebank.table import Column, Treebank
 
 

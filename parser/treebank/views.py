@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
-from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.parser.treebank.surface import SurfaceTokens, surface_tokens
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from rbmfeat.cli._guard import guarded
-from rbmfeat.errors import RbmfeatError, RbmfeatWarning
+from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning
 
 
 class _Commands(click.Group):

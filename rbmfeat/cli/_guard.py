@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import click
 
 from rbmfeat.cli._options import Output
-from rbmfeat.files import check_apart, guarding, same_file
+from rbmfeat.core.files import check_apart, guarding, same_file
 
 
 class _NamedFile(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from rbmfeat.files import check_writable
+from rbmfeat.core.files import check_writable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 Rewrites = Callable[[Mapping[str, Any]], str | None]
@@ -49,7 +49,7 @@ code = click.option(
 
 def _use_device(context: click.Context, _option: click.Parameter, name: str | None) -> None:
     if name is not None:
-        from rbmfeat.vectors.pretrained import default_device
+        from rbmfeat.vectors.encoders.pretrained import default_device
 
         context.with_resource(default_device(name))
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.parser.models import Model, model_class
 from rbmfeat.parser.models.arguments import untrained_model
 from rbmfeat.parser.models.kinds import MODULES

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options, _training
-from rbmfeat.parser.building.crossvalidating import cross_validate
+from rbmfeat.core.tables import Cell, Table
 from rbmfeat.parser.evaluation.tables import TITLES
-from rbmfeat.parser.models.judging import GIVEN
+from rbmfeat.parser.models.scoring import GIVEN
 from rbmfeat.parser.training import Part
-from rbmfeat.tables import Cell, Table
+from rbmfeat.tools.annotators.crossvalidating import cross_validate
 
 
 @click.command()

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _jobs, _options, _training
-from rbmfeat.distillation import default_student, distil
-from rbmfeat.jobs import dask_cluster
+from rbmfeat.core.jobs import dask_cluster
 from rbmfeat.parser.training import Part
+from rbmfeat.tools.distillation import default_student, distil
 
 _log = logging.getLogger(__name__)
 

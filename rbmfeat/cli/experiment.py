@@ -5,11 +5,11 @@ import os
 import click
 
 from rbmfeat.cli import _jobs, _options
-from rbmfeat.errors import RbmfeatError, quoted, warn
-from rbmfeat.experiments import read_spec, run_experiment, shipped_specs
-from rbmfeat.jobs import dask_cluster
+from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.jobs import dask_cluster
+from rbmfeat.core.tables import printable
 from rbmfeat.parser.sources import Functions
-from rbmfeat.tables import printable
+from rbmfeat.tools.experiments import read_spec, run_experiment, shipped_specs
 
 _FOLDER = click.Path(file_okay=False)
 

@@ -5,11 +5,11 @@ import json
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.models import load
 from rbmfeat.parser.pipeline.sequence import explain
 from rbmfeat.parser.sources import Functions
-from rbmfeat.parser.stages.classifying import ClassifierStage
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.transition.explaining import Transition
 from rbmfeat.parser.treebank import read_treebank
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from rbmfeat import container
 from rbmfeat.cli import _options
-from rbmfeat.ext.cpu import LOOPS
+from rbmfeat.core import container
+from rbmfeat.core.tables import printable
+from rbmfeat.ext.common.cpu import LOOPS
 from rbmfeat.parser.features import FeatureModel, shipped_models
 from rbmfeat.parser.models import load
 from rbmfeat.parser.sources import Functions
-from rbmfeat.tables import printable
 
 
 @click.command()

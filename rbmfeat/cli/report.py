@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options, _scoring
-from rbmfeat.files import write_text
+from rbmfeat.core.files import write_text
 from rbmfeat.parser.models import load
 from rbmfeat.parser.treebank import read_treebank
-from rbmfeat.pictures import html_report
+from rbmfeat.tools.pictures import html_report
 from rbmfeat.vectors import WordVectors
 
 

@@ -3,7 +3,7 @@
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.files import write_text
+from rbmfeat.core.files import write_text
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.sources import Functions
 

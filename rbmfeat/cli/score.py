@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _parsing
-from rbmfeat.files import write_atomically
+from rbmfeat.core.files import write_atomically
+from rbmfeat.core.tables import Cell, Formatted, delimited
 from rbmfeat.parser.generative import GenerativeParser, Surprisal
 from rbmfeat.parser.sources import Functions
-from rbmfeat.tables import Cell, Formatted, delimited
 
 _HEADER = ["sentence", "word", "form", "surprisal", "log_probability"]
 

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options, _parsing
-from rbmfeat.parser.building.selecting import select_from_stream
 from rbmfeat.parser.models import load
 from rbmfeat.parser.sources import Functions
 from rbmfeat.parser.treebank import concatenate, read_treebank
+from rbmfeat.tools.annotators.selecting import select_from_stream
 
 
 @click.command()

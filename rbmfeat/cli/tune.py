@@ -8,7 +8,7 @@ from rbmfeat.cli import _options, _training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.training import Part
 from rbmfeat.parser.treebank import read_treebank
-from rbmfeat.tuning import tune
+from rbmfeat.tools.tuning import tune
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.tables import Formatted, delimited
+from rbmfeat.core.tables import Formatted, delimited
 from rbmfeat.vectors import WordRBM, WordVectors
 
 _DEFAULTS = WordRBM().get_params()

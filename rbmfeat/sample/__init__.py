@@ -6,8 +6,8 @@ Dependencies, and no annotator has checked them: scores on them say nothing abou
 
 from pathlib import Path
 
-from rbmfeat.errors import RbmfeatError, choose
-from rbmfeat.files import write_text
+from rbmfeat.core.errors import RbmfeatError, choose
+from rbmfeat.core.files import write_text
 
 NAMES = ("train.conllu", "dev.conllu", "text.txt")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext import atoms as kernel
+from rbmfeat.ext.text import atoms as kernel
 from rbmfeat.text.characters import CHARACTERS
 
 # What follows an atom.

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from rbmfeat.ext.atoms import Characters
+from rbmfeat.ext.text.atoms import Characters
 from rbmfeat.text.normalise import INVISIBLE, plain
 
 # White space is " ", or L if it ends a line, or P if it ends a paragraph. An invisible character (i) or a

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rbmfeat.errors import quoted, warn
+from rbmfeat.core.errors import quoted, warn
 from rbmfeat.text.atoms import Atoms
 
 Span = tuple[int, int]

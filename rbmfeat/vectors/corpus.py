@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.vectors.normalise import PADDING, UNKNOWN, Normalisation
 
 UNKNOWN_ID, PADDING_ID = 0, 1
@@ -58,7 +58,7 @@ class Corpus:
 
     def _write_segments(self, text: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int64]]]:
         """Writes provisional ids. After each segment, yields its forms and their counts."""
-        from rbmfeat.ext.symbols import SymbolTable
+        from rbmfeat.ext.text.symbols import SymbolTable
 
         chunks = map(_split, text)
         for first in chunks:

@@ -9,9 +9,9 @@ from itertools import chain, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat import container
-from rbmfeat.errors import RbmfeatError, quoted, warn
-from rbmfeat.files import (
+from rbmfeat.core import container
+from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.files import (
     MAX_LINE,
     ZIP_MAGIC,
     PathLike,

@@ -1,4 +1,4 @@
-"""Training the word RBM. The mathematics is in ext/rbm.pyx."""
+"""Training the word RBM. The mathematics is in ext/rbm/contrastive.pyx."""
 
 import logging
 import tempfile
@@ -9,14 +9,14 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat import container, workers
-from rbmfeat.container import Stored
-from rbmfeat.epochs import Checkpoint, Trainer, check_checkpoint, run_epochs
-from rbmfeat.estimator import Estimator, estimator
-from rbmfeat.files import PathLike
-from rbmfeat.settings import Range, Seed
+from rbmfeat.core import container, workers
+from rbmfeat.core.container import Stored
+from rbmfeat.core.epochs import Checkpoint, Trainer, check_checkpoint, run_epochs
+from rbmfeat.core.estimator import Estimator, estimator
+from rbmfeat.core.files import PathLike
+from rbmfeat.core.settings import Range, Seed
 from rbmfeat.vectors.corpus import Corpus
-from rbmfeat.vectors.layers import Layer, train_layer
+from rbmfeat.vectors.encoders.layers import Layer, train_layer
 from rbmfeat.vectors.normalise import Normalisation
 from rbmfeat.vectors.scoring import exchange_accuracy
 from rbmfeat.vectors.text import Text, read_sentences
@@ -85,7 +85,7 @@ class WordRBM(Estimator):
         """
         from threadpoolctl import threadpool_limits
 
-        import rbmfeat.ext.rbm  # noqa: F401 (loads the kernel's BLAS, so that the limit reaches it)
+        import rbmfeat.ext.rbm.contrastive  # noqa: F401 (loads the kernel's BLAS, so that the limit reaches it)
 
         self.checked_params()
         check_checkpoint(checkpoint)
@@ -142,7 +142,7 @@ class _WordTrainer(Trainer):
     SAVES_WITHIN_EPOCH = True
 
     def __init__(self, rbm: WordRBM, corpus: Corpus, threads: int) -> None:
-        from rbmfeat.ext.rbm import alias_table, row_width
+        from rbmfeat.ext.rbm.contrastive import alias_table, row_width
 
         self.rbm, self.corpus, self.threads, self.size = rbm, corpus, threads, corpus.tokens
         self.aliases = alias_table((corpus.counts + 1) / (corpus.counts + 1).sum())
@@ -165,7 +165,7 @@ class _WordTrainer(Trainer):
 
     def _run_step(self, step: int) -> int:
         """Returns the number of words learned from."""
-        from rbmfeat.ext.rbm import RbmTrainer
+        from rbmfeat.ext.rbm.contrastive import RbmTrainer
 
         rbm, corpus, random = self.rbm, self.corpus, _random(self.rbm.random_state, 1, step)
         batch_work = _BATCH * rbm.window * rbm.dim * (7 * rbm.hidden + rbm.proposals)

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.vectors.layers import Layer, windows
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.vectors.encoders.layers import Layer, windows
 from rbmfeat.vectors.normalise import PADDING
 from rbmfeat.vectors.word_vectors import WordVectors
 

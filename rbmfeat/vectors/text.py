@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from typing import Any
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.files import PathLike, display_name, read_text
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike, display_name, read_text
 from rbmfeat.text.rules import tokenise
 from rbmfeat.vectors.normalise import without_spaces
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbmfeat import container
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError, quoted, unknown
-from rbmfeat.estimator import check_range
-from rbmfeat.files import PathLike
+from rbmfeat.core import container
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError, quoted, unknown
+from rbmfeat.core.estimator import check_range
+from rbmfeat.core.files import PathLike
+from rbmfeat.vectors.encoders.layers import Layer, windows
 from rbmfeat.vectors.formats import MAX_DIM, read_vectors, write_word2vec
-from rbmfeat.vectors.layers import Layer, windows
 from rbmfeat.vectors.normalise import PADDING, PENN_TOKENS, UNKNOWN, Normalisation
 
 MAX_WINDOW = 15

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from rbmfeat import load, sample
-from rbmfeat.files import write_text
+from rbmfeat.core.files import write_text
 
 
 def test_the_demo_runs_the_whole_job_and_leaves_nothing(run, tmp_path, monkeypatch):

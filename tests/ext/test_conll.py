@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext import conll
+from rbmfeat.ext.text import conll
 from tests.strategies import tables, text_of, values
 
 

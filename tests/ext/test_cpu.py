@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rbmfeat.ext.cpu import LOOPS
+from rbmfeat.ext.common.cpu import LOOPS
 
 KINDS = ["plain", "avx2", "avx512"]
 AGAINST_NUMPY = [

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.scoring import Scorer
-from rbmfeat.ext.systems import TreeReader
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import Stepper
+from rbmfeat.ext.transition.scoring import Scorer
+from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.treebank import treebank_from_words
-from rbmfeat.workers import poll
 from tests.ext.test_scoring import FEATURES, LABELS, MOVES, SYSTEM, WORDS, random_classifier
 
 

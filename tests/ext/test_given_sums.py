@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rbmfeat.ext.learning import Learner
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.learning import Learner
 from rbmfeat.parser.transition.annotation import tree_reader
-from rbmfeat.workers import poll
 from tests.ext.test_scoring import FEATURES, INPUTS, TREES, VECTORS, both_learners, random_classifier
 
 TEMPLATE = FEATURES.groups.index(3)  # s0's vector alone

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 
-from rbmfeat.ext.latent_layer import KINDS, Network
-from rbmfeat.ext.latent_search import PrefixBeam, Sampler
-from rbmfeat.ext.latent_steps import Examples
-from rbmfeat.ext.latent_training import LatentTrainer
+from rbmfeat.ext.latent.layer import KINDS, Network
+from rbmfeat.ext.latent.search import PrefixBeam, Sampler
+from rbmfeat.ext.latent.steps import Examples
+from rbmfeat.ext.latent.training import LatentTrainer
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.generative.lookahead import BASES
 from rbmfeat.parser.sources import Batch

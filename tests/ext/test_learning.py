@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rbmfeat.ext.learning import Learner
+from rbmfeat.ext.transition.learning import Learner
 from tests.ext import test_limits as tagging
 from tests.ext.test_limits import GOLD, LENGTH, SETS, limited, log_probabilities, random_classifier
 

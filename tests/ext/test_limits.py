@@ -8,17 +8,17 @@ import pytest
 from scipy.special import log_softmax
 
 from rbmfeat import FeatureModel
-from rbmfeat.ext.derivations import FeatureCounts, Stepper
-from rbmfeat.ext.keys import KeyIndex
-from rbmfeat.ext.learning import Learner
-from rbmfeat.ext.scoring import Scorer
-from rbmfeat.ext.systems import MOVES
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.common.keys import KeyIndex
+from rbmfeat.ext.transition.derivations import FeatureCounts, Stepper
+from rbmfeat.ext.transition.learning import Learner
+from rbmfeat.ext.transition.scoring import Scorer
+from rbmfeat.ext.transition.systems import MOVES
 from rbmfeat.parser.features import b0, s0
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.annotation import tree_reader
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.treebank import Trees, treebank_from_words
-from rbmfeat.workers import poll
 from tests.compiling import compiled, training_set
 
 N_LABELS, LENGTH = 60, 4

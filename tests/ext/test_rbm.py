@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
-from rbmfeat.ext.rbm import RbmTrainer, alias_table, row_width
+from rbmfeat.ext.rbm.contrastive import RbmTrainer, alias_table, row_width
 
 
 def model(words, dim, width, hidden, seed=0):

@@ -3,13 +3,13 @@ import pytest
 from scipy.special import logsumexp
 
 from rbmfeat import Parser, read_treebank, sample
-from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.rescoring import rescore
-from rbmfeat.ext.scoring import Scorer
-from rbmfeat.ext.systems import TreeReader
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import Stepper
+from rbmfeat.ext.transition.rescoring import rescore
+from rbmfeat.ext.transition.scoring import Scorer
+from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.systems import is_arc
-from rbmfeat.workers import poll
 
 DEV = read_treebank(sample.path("dev.conllu"))[:6]
 

@@ -10,18 +10,18 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax, logsumexp
 
 from rbmfeat import FeatureModel
-from rbmfeat.ext.derivations import Instances, Stepper
-from rbmfeat.ext.keys import FixedIndex, KeyIndex
-from rbmfeat.ext.learning import Learner
-from rbmfeat.ext.scoring import Memo, Scorer
-from rbmfeat.ext.systems import ARC_MOVES
-from rbmfeat.ext.templates import Extractor
+from rbmfeat.core.workers import poll
+from rbmfeat.ext.common.keys import FixedIndex, KeyIndex
+from rbmfeat.ext.transition.derivations import Instances, Stepper
+from rbmfeat.ext.transition.learning import Learner
+from rbmfeat.ext.transition.scoring import Memo, Scorer
+from rbmfeat.ext.transition.systems import ARC_MOVES
+from rbmfeat.ext.transition.templates import Extractor
 from rbmfeat.parser.features import b0, s0, s1
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.annotation import tree_reader
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.treebank import read_trees, treebank_from_words
-from rbmfeat.workers import poll
 from tests.compiling import compiled, training_set
 
 WORDS = [("Old", 2, "amod"), ("dogs", 3, "nsubj"), ("learn", 0, "root"), ("slowly", 3, "advmod")]

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.symbols import SymbolTable
+from rbmfeat.ext.text.symbols import SymbolTable
 
 
 @given(st.lists(st.lists(st.text("abé", max_size=20)), max_size=3))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.systems import ARC_MOVES, MOVES, TreeReader
+from rbmfeat.ext.transition.derivations import Stepper
+from rbmfeat.ext.transition.systems import ARC_MOVES, MOVES, TreeReader
 from rbmfeat.parser.transition.annotation import tree_reader
 from rbmfeat.parser.transition.systems import ALGORITHMS, TransitionSystem
 from rbmfeat.parser.treebank import read_treebank, read_trees

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.trees import find_faults, lift
+from rbmfeat.ext.transition.trees import find_faults, lift
 from tests.strategies import ancestors, crossing_words, head_lists
 
 

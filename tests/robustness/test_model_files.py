@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbmfeat import container, sample
+from rbmfeat import sample
+from rbmfeat.core import container
 
 DEV = sample.path("dev.conllu")
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext import atoms as kernel
+from rbmfeat.ext.text import atoms as kernel
 from rbmfeat.text.atoms import KINDS, Atoms, find_addresses
 from rbmfeat.text.characters import CHARACTERS, character_class
 

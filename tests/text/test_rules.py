@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbmfeat.errors import RbmfeatWarning
+from rbmfeat.core.errors import RbmfeatWarning
 from rbmfeat.text.atoms import Atoms
 from rbmfeat.text.rules import token_spans, tokenise
 

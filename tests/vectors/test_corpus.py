@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.files import read_text
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import read_text
 from rbmfeat.vectors import corpus
 from rbmfeat.vectors.normalise import Normalisation
 from rbmfeat.vectors.text import read_sentences, story_paragraphs

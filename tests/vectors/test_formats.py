@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.errors import RbmfeatError, RbmfeatWarning
+from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning
 from rbmfeat.vectors import WordVectors
 
 BINARY = b"2 2\nquay " + np.float32([1, 2]).tobytes() + "\nthé ".encode() + np.float32([-0.5, 4]).tobytes()
@@ -121,7 +121,7 @@ def test_refusals(tmp_path, content, message):
         load(tmp_path, content)
 
 
-@pytest.mark.filterwarnings("ignore::rbmfeat.errors.RbmfeatWarning")
+@pytest.mark.filterwarnings("ignore::rbmfeat.core.errors.RbmfeatWarning")
 @given(st.sampled_from([BINARY, b"2 2\na 1 2\nb 3 4\n"]), st.integers(0, 30), st.binary(max_size=3))
 def test_a_damaged_file_is_read_or_refused(tmp_path, content, place, noise):
     try:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.vectors.pieces import batches, windows
+from rbmfeat.vectors.encoders.pieces import batches, windows
 
 
 @given(st.lists(st.lists(st.integers(1, 4), max_size=20), max_size=5), st.integers(8, 20))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rbmfeat import PretrainedEncoder, RbmfeatError, RbmfeatWarning
-from rbmfeat.vectors import disk_cache
+from rbmfeat.vectors.encoders import disk_cache
 from tests.conftest import need_torch
 from tests.encoders import MINILM
 
@@ -56,7 +56,7 @@ def test_odd_words_and_long_sentences_get_vectors(tiny_encoder):
 
 
 def test_later_layers_are_not_built(tiny_encoder):
-    from rbmfeat.vectors import transformer
+    from rbmfeat.vectors.encoders import transformer
 
     assert (
         len(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rbmfeat import workers
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core import workers
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.vectors import WordRBM, WordVectors, corpus
 from tests.vectors.conftest import NOUNS, SMALL, VERBS
 
@@ -12,7 +12,7 @@ FLAGS = [f"--{name}={value}" for name, value in SMALL.items()]
 @pytest.fixture
 def many_steps(monkeypatch):
     monkeypatch.setattr(corpus, "_CHUNK_BLOCKS", 8)
-    monkeypatch.setattr("rbmfeat.epochs.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("rbmfeat.core.epochs.CHECKPOINT_SECONDS", 0)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from rbmfeat import container
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core import container
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.vectors import WordVectors
 from tests.vectors.conftest import NOUNS, VERBS
 

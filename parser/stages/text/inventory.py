@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rbmfeat.container import Stored, require
+from rbmfeat.core.container import Stored, require
 from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS
 from rbmfeat.parser.treebank.table import cell
 from rbmfeat.text.splitting import STEM, SplittingRule, rules_for

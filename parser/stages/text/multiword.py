@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.expressions import FUNCTION
 from rbmfeat.parser.features.inputs import InputReport

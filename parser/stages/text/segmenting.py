@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.ext import atoms as kernel
+from rbmfeat.core.container import Stored, require
+from rbmfeat.ext.text import atoms as kernel
 from rbmfeat.parser.stages.text.boundaries import (
     CHOICES,
     NOTHING,

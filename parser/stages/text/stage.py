@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored
-from rbmfeat.errors import RbmfeatError
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training

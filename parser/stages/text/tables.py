@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.ext import atoms as kernel
+from rbmfeat.ext.text import atoms as kernel
 from rbmfeat.parser.treebank import DataFormat, Treebank
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.container import Stored, require
-from rbmfeat.estimator import estimator
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.evaluation import evaluate_all
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.stages.text.boundaries import BOUNDARIES, CHOICES, NOTHING, SENTENCE

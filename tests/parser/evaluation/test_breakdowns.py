@@ -1,6 +1,6 @@
 import pytest
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.evaluation import BREAKDOWNS, breakdown, mark
 from tests.parser.evaluation.samples import GOLD, PARSED, trees
 

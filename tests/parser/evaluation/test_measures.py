@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from udtools import udeval
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.evaluation import MEASURES, compare_all, count_all, evaluate, evaluate_all
 from rbmfeat.parser.evaluation.tables import TITLES
 from rbmfeat.parser.treebank import read_treebank, treebank_from_string, treebank_from_words

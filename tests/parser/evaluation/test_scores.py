@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from udtools import udeval
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.evaluation import evaluate
 from rbmfeat.parser.treebank import read_treebank, read_trees
 from tests.parser.evaluation.samples import GOLD, PARSED, trees, written

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.derivations import Stepper
-from rbmfeat.ext.systems import ARC_MOVES
-from rbmfeat.ext.templates import Extractor
+from rbmfeat.ext.transition.derivations import Stepper
+from rbmfeat.ext.transition.systems import ARC_MOVES
+from rbmfeat.ext.transition.templates import Extractor
 from rbmfeat.parser.features import FeatureModel, shipped_models
 from rbmfeat.parser.features.expressions import STEPS
 from rbmfeat.parser.features.maltxml import parse_feature

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbmfeat import RbmfeatError, container, load
+from rbmfeat import RbmfeatError, load
+from rbmfeat.core import container
 from rbmfeat.parser.generative import GenerativeParser
 from tests.parser.generative.conftest import QUICK
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, WordVectors, container
+from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, WordVectors
+from rbmfeat.core import container
 from rbmfeat.parser.generative import GenerativeParser, training
 from rbmfeat.parser.treebank import treebank_from_string, treebank_from_words
 from tests.parser.generative.conftest import QUICK

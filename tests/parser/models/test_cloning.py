@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeClassifierCV
 from sklearn.svm import LinearSVC
 
 from rbmfeat import GenerativeParser, Parser, Pipeline, RbmfeatError, Tagger, WordRBM, load, read_treebank
-from rbmfeat.malt.liblinear import classifier
+from rbmfeat.adapters.malt.liblinear import classifier
 from rbmfeat.parser.training import settings
 from rbmfeat.sample import path
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rbmfeat import Parser, Pipeline, RbmfeatError, Stage, Tagger, load, read_treebank
-from rbmfeat.estimator import estimator
+from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import b0
 from rbmfeat.parser.models import kinds
 from rbmfeat.parser.sources import SymbolSource, VectorSource

@@ -126,7 +126,7 @@ def test_batches_and_fresh_caches_do_not_change_the_parse(name, vectors, monkeyp
     parser = Parser(name, vectors=vectors, epochs=1, learning_rate=1).fit(TRAIN)
     whole = str(parser.predict(TRAIN))
     monkeypatch.setattr("rbmfeat.parser.models.model._BATCH_WORDS", 20)
-    monkeypatch.setattr("rbmfeat.parser.features.encoder._CACHED_TYPES", 50)
+    monkeypatch.setattr("rbmfeat.parser.features.featuriser._CACHED_TYPES", 50)
     assert str(parser.predict(TRAIN)) == whole
 
 
@@ -215,7 +215,7 @@ def test_a_bad_argument_gets_a_message(arguments, message):
 
 
 def test_weights_that_overflow_give_a_message_and_no_model(monkeypatch):
-    monkeypatch.setattr("rbmfeat.settings.check_range", lambda *_: None)
+    monkeypatch.setattr("rbmfeat.core.settings.check_range", lambda *_: None)
     with pytest.raises(RbmfeatError, match="diverged"):
         Parser(learner="network", learning_rate=1e30).fit(TRAIN)
 

@@ -22,7 +22,7 @@ from rbmfeat import (
 )
 from rbmfeat.parser.features import b0, s0, s1
 from rbmfeat.parser.training import online
-from rbmfeat.vectors.pretrained import PinnedEncoder
+from rbmfeat.vectors.encoders.pretrained import PinnedEncoder
 from tests.conftest import need_torch
 from tests.encoders import MINILM, save_tiny_encoder
 

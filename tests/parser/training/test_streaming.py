@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat import Parser, Part, RbmfeatError, RbmfeatWarning, container, read_treebank
+from rbmfeat import Parser, Part, RbmfeatError, RbmfeatWarning, read_treebank
+from rbmfeat.core import container
 from rbmfeat.parser.training import Dataset, data, examples, schedule
 from rbmfeat.parser.training.examples import BlockSize
 from rbmfeat.parser.treebank import treebank_from_words

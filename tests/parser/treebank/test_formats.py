@@ -1,6 +1,6 @@
 import pytest
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank import FORMATS, data_format, read_trees, treebank_from_string
 
 OWN_FORMAT = """<dataformat name="own">

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbmfeat import RbmfeatError
-from rbmfeat.errors import RbmfeatWarning
+from rbmfeat.core.errors import RbmfeatWarning
+from rbmfeat.core.workers import run_in_order
 from rbmfeat.parser.treebank import concatenate, fromtext
 from rbmfeat.parser.treebank.fromtext import TextOptions, TextReader, with_words
 from rbmfeat.text import passages
 from rbmfeat.text.atoms import Atoms, Tokens
-from rbmfeat.workers import run_in_order
 from tests.text.spacing import lines, text_of, tokens
 
 

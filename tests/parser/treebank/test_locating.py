@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank.locating import training_files
 
 

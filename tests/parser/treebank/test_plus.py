@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, files, load, read_treebank, sample
+from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, load, read_treebank, sample
+from rbmfeat.core import files
 from rbmfeat.parser.treebank import CONLLU, treebank_from_string
 
 DEV = sample.path("dev.conllu")

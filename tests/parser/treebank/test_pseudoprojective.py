@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank import Column, read_treebank, read_trees, treebank_from_string
 from rbmfeat.parser.treebank.lifting import LIFTING_ORDERS, LiftedTree
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, deprojectivise, projectivise

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat import files
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core import files
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank import (
     MAX_SENTENCE_WORDS,
     as_treebank,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank import Column, concatenate, read_treebank, treebank_from_string
 from tests.strategies import conllu, tables, text_of
 

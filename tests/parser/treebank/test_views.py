@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from rbmfeat.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank import as_treebank, read_trees, treebank_from_string, treebank_from_words
 from tests.strategies import ancestors, conllu, head_lists
 

@@ -1,0 +1,1 @@
+"""What the other kernels share: processor features, random numbers, rows and hash tables."""

@@ -1,0 +1,171 @@
+/* Sums and updates of a matrix's rows, which is nearly all the arithmetic of scoring and learning.
+ *
+ * `width` is a multiple of 16. Columns go in blocks small enough for their sums to stay in registers.
+ */
+#ifndef RBMFEAT_ROWS_H
+#define RBMFEAT_ROWS_H
+
+#include "common/cpu.h"
+
+#define IN_BLOCKS(BODY)                                                                  \
+    ptrdiff_t at = 0;                                                                    \
+    for (; at + 64 <= width && at + 96 != width; at += 64) { enum { LANES = 64 }; BODY } \
+    if (width - at == 96) { enum { LANES = 96 }; BODY }                                  \
+    else if (width - at == 48) { enum { LANES = 48 }; BODY }                             \
+    else if (width - at == 32) { enum { LANES = 32 }; BODY }                             \
+    else if (width - at == 16) { enum { LANES = 16 }; BODY }
+
+/* out += sum over i of factors[i] * matrix[rows[i]] */
+VECTORISED(void, sum_rows,
+           (float *__restrict out, const float *matrix, ptrdiff_t width, const int32_t *rows, const float *factors,
+            ptrdiff_t n),
+           (out, matrix, width, rows, factors, n)) {
+    IN_BLOCKS(
+        float sums[LANES];
+        for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = out[at + j];
+        for (ptrdiff_t i = 0; i < n; i++) {
+            const float *row = matrix + rows[i] * width + at;
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += factors[i] * row[j];
+        }
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j];)
+}
+
+#define SUM_BYTES(LANES)                                                                 \
+    for (; at + LANES <= width; at += LANES) {                                           \
+        int16_t sums[LANES] = {0};                                                       \
+        for (ptrdiff_t i = first; i < end; i++) {                                        \
+            const int8_t *row = matrix + rows[i] * width + at;                           \
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += row[j];                     \
+        }                                                                                \
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] += scales[at + j] * sums[j];   \
+    }
+
+/* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time. */
+VECTORISED(void, sum_byte_rows,
+           (float *__restrict out, const int8_t *matrix, ptrdiff_t width, const int32_t *rows, const float *scales,
+            ptrdiff_t n),
+           (out, matrix, width, rows, scales, n)) {
+    for (ptrdiff_t first = 0; first < n; first += 256) {
+        ptrdiff_t at = 0, end = first + 256 < n ? first + 256 : n;
+        SUM_BYTES(128) SUM_BYTES(96) SUM_BYTES(64) SUM_BYTES(32) SUM_BYTES(16)
+    }
+}
+
+/* matrix[rows[i]] += factors[i] * vector */
+VECTORISED(void, add_to_rows,
+           (float *__restrict matrix, ptrdiff_t width, const int32_t *rows, const float *factors, ptrdiff_t n,
+            const float *__restrict vector),
+           (matrix, width, rows, factors, n, vector)) {
+    IN_BLOCKS(
+        float held[LANES];
+        for (ptrdiff_t j = 0; j < LANES; j++) held[j] = vector[at + j];
+        for (ptrdiff_t i = 0; i < n; i++) {
+            float *row = matrix + rows[i] * width + at;
+            for (ptrdiff_t j = 0; j < LANES; j++) row[j] += factors[i] * held[j];
+        })
+}
+
+/* out[rows[i]] = matrix[rows[i]] . vector */
+VECTORISED(void, dot_rows,
+           (float *__restrict out, const float *matrix, ptrdiff_t width, const int32_t *rows, ptrdiff_t n,
+            const float *vector),
+           (out, matrix, width, rows, n, vector)) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const float *row = matrix + rows[i] * width;
+        float sums[8] = {0};
+        for (ptrdiff_t at = 0; at < width; at += 8)
+            for (ptrdiff_t j = 0; j < 8; j++) sums[j] += row[at + j] * vector[at + j];
+        out[rows[i]] = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    }
+}
+
+/* The same four operations on a few `columns` of the matrix. `out` or `vector` has one place for each. */
+
+static inline void sum_columns(float *out, const float *matrix, ptrdiff_t width, const int32_t *rows,
+                               const float *factors, ptrdiff_t n, const int32_t *columns, ptrdiff_t n_columns) {
+    for (ptrdiff_t j = 0; j < n_columns; j++) {
+        float sum = out[j];
+        for (ptrdiff_t i = 0; i < n; i++) sum += factors[i] * matrix[rows[i] * width + columns[j]];
+        out[j] = sum;
+    }
+}
+
+static inline void sum_byte_columns(float *out, const int8_t *matrix, ptrdiff_t width, const int32_t *rows,
+                                    const float *scales, ptrdiff_t n, const int32_t *columns, ptrdiff_t n_columns) {
+    for (ptrdiff_t j = 0; j < n_columns; j++) {
+        int32_t sum = 0;
+        for (ptrdiff_t i = 0; i < n; i++) sum += matrix[rows[i] * width + columns[j]];
+        out[j] += scales[columns[j]] * (float)sum;
+    }
+}
+
+static inline void add_to_columns(float *matrix, ptrdiff_t width, const int32_t *rows, const float *factors,
+                                  ptrdiff_t n, const float *vector, const int32_t *columns, ptrdiff_t n_columns) {
+    for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t j = 0; j < n_columns; j++) matrix[rows[i] * width + columns[j]] += factors[i] * vector[j];
+}
+
+static inline void dot_columns(float *out, const float *matrix, ptrdiff_t width, const int32_t *rows, ptrdiff_t n,
+                               const float *vector, const int32_t *columns, ptrdiff_t n_columns) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float sum = 0;
+        for (ptrdiff_t j = 0; j < n_columns; j++) sum += matrix[rows[i] * width + columns[j]] * vector[j];
+        out[rows[i]] = sum;
+    }
+}
+
+/* Bit j says whether values[j] > threshold, for j < n <= 64. */
+VECTORISED(uint64_t, above, (const float *values, float threshold, ptrdiff_t n), (values, threshold, n)) {
+    uint8_t flags[64] = {0};
+    if (n == 64)
+        for (ptrdiff_t j = 0; j < 64; j++) flags[j] = values[j] > threshold;
+    else
+        SHORT_LOOP for (ptrdiff_t j = 0; j < n; j++) flags[j] = values[j] > threshold;
+    return bits_of_flags(flags);
+}
+
+/* The place of the first largest of values[j] + offsets[j]. Floats are compared as the integers that
+ * sort like them, which the compiler may vectorise, and which gives a place even among NaNs. */
+VECTORISED(ptrdiff_t, best_place,
+           (const float *values, const float *offsets, ptrdiff_t width, int32_t *__restrict scratch),
+           (values, offsets, width, scratch)) {
+    int32_t best = INT32_MIN, place = INT32_MAX;
+    SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
+        float value = values[j] + offsets[j];
+        int32_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        scratch[j] = bits ^= (bits >> 31) & INT32_MAX;
+        best = bits > best ? bits : best;
+    }
+    SHORT_LOOP for (int32_t j = 0; j < (int32_t)width; j++) {
+        int32_t found = j | (-(scratch[j] != best) & INT32_MAX);
+        place = found < place ? found : place;
+    }
+    return place;
+}
+
+/* out[j] = exp(values[j] + offsets[j] - shift) to five digits, or 0 below e^-40; returns their sum.
+ * No exponent may be positive. */
+VECTORISED(float, exponentials,
+           (float *__restrict out, const float *values, const float *offsets, float shift, ptrdiff_t width),
+           (out, values, offsets, shift, width)) {
+    SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
+        float x = (values[j] + offsets[j] - shift) * 1.44269504f;
+        int32_t bits, kept;
+        memcpy(&bits, &x, sizeof bits);
+        kept = -((bits & INT32_MAX) < 0x42680000); /* |x| < 58 */
+        bits &= kept;
+        memcpy(&x, &bits, sizeof x);
+        int32_t whole = (int32_t)(x - 0.5f);
+        float f = x - (float)whole, power;
+        bits = ((whole + 127) << 23) & kept;
+        memcpy(&power, &bits, sizeof power);
+        out[j] = power * (1 + f * (0.69314718f + f * (0.24022651f + f * (0.05550411f + f * (0.00961813f + f * 0.00133336f)))));
+    }
+    float sums[8] = {0};
+    for (ptrdiff_t at = 0; at < width; at += 8)
+        for (ptrdiff_t j = 0; j < 8; j++) sums[j] += out[at + j];
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+#endif

@@ -1,8 +1,0 @@
-from libc.stdint cimport uint8_t, uint64_t
-
-
-cdef extern from "cpu.h" nogil:
-    const int loops_in_use
-    void PREFETCH(const void* address)
-    int LOWEST_BIT(uint64_t bits)
-    uint64_t eight_bytes(const uint8_t* at)

@@ -1,0 +1,229 @@
+"""Numbers distinct strings, such as those of a treebank column, in order of first appearance."""
+
+cimport cython
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp, memcpy, memmove, memset
+
+from rbmfeat.ext.common.cpu cimport PREFETCH, eight_bytes
+from rbmfeat.ext.common.random cimport scramble
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_Check(object string)
+    Py_ssize_t PyUnicode_GetLength(object string) except -1
+    bint PyUnicode_IS_ASCII(object string)
+    const uint8_t* PyUnicode_1BYTE_DATA(object string)
+
+
+cdef enum:
+    RUN = 32  # strings are looked up so many at a time, so that their waits for memory overlap
+
+
+cdef inline uint64_t hash_bytes(const uint8_t* text, Py_ssize_t length, const uint8_t* limit) noexcept nogil:
+    """A one-to-one function of strings of under eight bytes and of one length, a hash of longer ones."""
+    cdef uint64_t code = 0, last = 0
+    cdef Py_ssize_t i
+    while length >= 8:
+        code = (code ^ code >> 32 ^ eight_bytes(text)) * 0x9E3779B97F4A7C15ULL + 1
+        text += 8
+        length -= 8
+    if text + 8 <= limit:
+        last = eight_bytes(text) & ((1ULL << (8 * length)) - 1)
+    else:
+        for i in range(length):
+            last |= <uint64_t>text[i] << (8 * i)
+    return scramble(code ^ last)
+
+
+cdef void* resized(void* memory, Py_ssize_t size) except NULL nogil:
+    memory = PyMem_RawRealloc(memory, size)
+    if memory == NULL:
+        with gil:
+            raise MemoryError
+    return memory
+
+
+cdef struct Symbol:
+    uint64_t code
+    int64_t start, length  # in the texts
+
+
+cdef struct Query:
+    const uint8_t* text
+    Py_ssize_t length
+    uint64_t code
+
+
+cdef inline Query query(const uint8_t* text, Py_ssize_t length, const uint8_t* limit) noexcept nogil:
+    """`limit` is the end of what may be read."""
+    return Query(text, length, hash_bytes(text, length, limit))
+
+
+cdef inline Query affix_query(string, Py_ssize_t affix, list owner) except *:
+    """The UTF-8 of the first `affix` characters, of the last `-affix`, or of all for 0."""
+    if not PyUnicode_Check(string):
+        raise TypeError("a symbol must be a string")
+    cdef Py_ssize_t size = PyUnicode_GetLength(string), length = min(abs(affix), size) if affix else size
+    cdef Py_ssize_t first = size - length if affix < 0 else 0
+    cdef const uint8_t* text
+    if PyUnicode_IS_ASCII(string):
+        text = PyUnicode_1BYTE_DATA(string)
+        return query(text + first, length, text + size + 1)
+    cdef bytes encoded = str.encode(string[first : first + length], "utf-8", "surrogatepass")
+    owner.append(encoded)
+    text = encoded
+    return query(text, len(encoded), text + len(encoded) + 1)
+
+
+@cython.final
+cdef class SymbolTable:
+    """Gives each string a number, and only grows. Threads may share one for `find` alone."""
+
+    cdef int32_t* slots  # open addressing: a symbol's number, or -1; four for each symbol that there is room for
+    cdef Symbol* symbols
+    cdef uint8_t* texts
+    cdef Py_ssize_t count, capacity, text_capacity
+    cdef readonly Py_ssize_t text_size
+
+    def __cinit__(self, strings=()):
+        cdef Query asked
+        cdef list owner = []
+        self.reserve(0)
+        for string in strings:
+            asked = affix_query(string, 0, owner)
+            self.reserve(asked.length)
+            self.add(asked)
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.slots)
+        PyMem_RawFree(self.symbols)
+        PyMem_RawFree(self.texts)
+
+    def __len__(self):
+        return self.count
+
+    def number(self, bytes data not None, const int64_t[:, ::1] fields not None, Py_ssize_t column):
+        """The number of each word's string in `column`, adding the new ones."""
+        result = np.empty(fields.shape[0], np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef const uint8_t* text = data
+        cdef const uint8_t* limit = text + len(data)
+        cdef Py_ssize_t i, n, start, first = 0
+        cdef Query run[RUN]
+        with nogil:
+            while first < fields.shape[0]:
+                n = min(fields.shape[0] - first, RUN)
+                for i in range(n):
+                    start = fields[first + i, column]
+                    run[i] = query(text + start, fields[first + i, column + 1] - 1 - start, limit)
+                self.prefetch(run, n)
+                for i in range(n):
+                    if self.count == self.capacity or self.text_size + run[i].length > self.text_capacity:
+                        self.reserve(run[i].length)
+                    numbers[first + i] = self.add(run[i])
+                first += n
+        return result
+
+    def number_joined(self, bytes data not None, const int64_t[:, ::1] fields not None, const int64_t[::1] columns):
+        """The same for each word's strings in one or more `columns`, joined by tabs."""
+        result = np.empty(fields.shape[0], np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef const uint8_t* text = data
+        cdef uint8_t* joined
+        cdef Py_ssize_t w, i, size, length
+        if columns is None or columns.shape[0] == 0:
+            raise ValueError("there is no column to join")
+        with nogil:
+            for w in range(fields.shape[0]):
+                length = 0
+                for i in range(columns.shape[0]):
+                    length += fields[w, columns[i] + 1] - fields[w, columns[i]]
+                self.reserve(length)
+                joined, length = self.texts + self.text_size, 0  # where a new symbol would go
+                for i in range(columns.shape[0]):
+                    size = fields[w, columns[i] + 1] - fields[w, columns[i]]
+                    memcpy(joined + length, text + fields[w, columns[i]], size)
+                    length += size
+                    joined[length - 1] = b'\t'
+                numbers[w] = self.add(query(joined, length - 1, joined + length))
+        return result
+
+    def find(self, list strings not None, Py_ssize_t affix, int32_t first_number, int32_t absent):
+        """Each string's number, counted from `first_number`, or else `absent`. Nothing is added.
+
+        Unless `affix` is 0, only a string's first `affix` characters are looked up, or its last `-affix`.
+        """
+        result = np.empty(len(strings), np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef Py_ssize_t i, n, first = 0
+        cdef int32_t number
+        cdef Query run[RUN]
+        cdef list owner = []
+        while first < len(strings):
+            n = min(len(strings) - first, RUN)
+            for i in range(n):
+                run[i] = affix_query(strings[first + i], affix, owner)
+            self.prefetch(run, n)
+            for i in range(n):
+                number = self.slots[self.slot_of(run[i])]
+                numbers[first + i] = absent if number < 0 else first_number + number
+            first += n
+        return result
+
+    def strings(self, Py_ssize_t first=0):
+        """The symbols from number `first` on."""
+        cdef Py_ssize_t i
+        return [
+            (<char*>self.texts + self.symbols[i].start)[: self.symbols[i].length].decode()
+            for i in range(max(first, 0), self.count)
+        ]
+
+    cdef inline void prefetch(self, const Query* run, Py_ssize_t n) noexcept nogil:
+        cdef uint64_t mask = 4 * self.capacity - 1
+        cdef Py_ssize_t i
+        for i in range(n):
+            PREFETCH(self.symbols + max(self.slots[run[i].code & mask], 0))
+
+    cdef inline Py_ssize_t slot_of(self, Query asked) noexcept nogil:
+        """Where the string is, or else the free slot where it would go."""
+        cdef uint64_t mask = 4 * self.capacity - 1, slot = asked.code & mask
+        cdef const Symbol* known
+        while self.slots[slot] >= 0:
+            known = self.symbols + self.slots[slot]
+            if known.code == asked.code and known.length == asked.length:
+                if asked.length < 8 or memcmp(self.texts + known.start, asked.text, asked.length) == 0:
+                    break
+            slot = (slot + 1) & mask
+        return slot
+
+    cdef inline int32_t add(self, Query asked) noexcept nogil:
+        """The string's number. There must be room for it, in case it is new."""
+        cdef Py_ssize_t slot = self.slot_of(asked)
+        if self.slots[slot] < 0:
+            memmove(self.texts + self.text_size, asked.text, asked.length)
+            self.slots[slot], self.symbols[self.count] = self.count, Symbol(asked.code, self.text_size, asked.length)
+            self.text_size += asked.length
+            self.count += 1
+        return self.slots[slot]
+
+    cdef int reserve(self, Py_ssize_t length) except -1 nogil:
+        """Makes room for one more symbol of this length."""
+        cdef Py_ssize_t i, slot, capacity = max(64, 2 * self.count), text_capacity = 2 * self.text_size + length + 512
+        if self.text_size + length >= self.text_capacity:
+            self.texts = <uint8_t*>resized(self.texts, text_capacity)
+            self.text_capacity = text_capacity
+        if self.count < self.capacity:
+            return 0
+        self.symbols = <Symbol*>resized(self.symbols, capacity * sizeof(Symbol))
+        self.slots = <int32_t*>resized(self.slots, 4 * capacity * sizeof(int32_t))
+        self.capacity = capacity
+        memset(self.slots, -1, 4 * capacity * sizeof(int32_t))
+        for i in range(self.count):
+            slot = self.symbols[i].code & (4 * capacity - 1)
+            while self.slots[slot] >= 0:
+                slot = (slot + 1) & (4 * capacity - 1)
+            self.slots[slot] = i
+        return 0

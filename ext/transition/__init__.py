@@ -1,0 +1,1 @@
+"""Kernels of the transition systems, their features, scoring and learning."""

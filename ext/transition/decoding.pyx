@@ -1,0 +1,380 @@
+"""Parses sentences, greedily or with a beam."""
+
+cimport cython
+from libc.math cimport logf
+from libc.stdint cimport int32_t, uint64_t
+
+from rbmfeat.ext.common.cpu cimport LOWEST_BIT
+from rbmfeat.ext.transition.partial cimport choose_root, merge_arcs, restrict_moves
+from rbmfeat.ext.common.rows cimport above, exponentials
+from rbmfeat.ext.transition.scoring cimport Memo, Scorer, Step, Weights, class_at, is_forced
+from rbmfeat.ext.transition.state cimport MISSING, State, changing, copy_state
+from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
+from rbmfeat.ext.transition.templates cimport BATCH, Inputs, Sentence, allocate, make_signatures
+
+import numpy as np
+
+MAX_BEAM = WIDEST_BEAM
+
+cdef float HOPELESS = 5  # a derivation this far below the best one, in log-probability, leaves the beam
+
+
+cdef void note_confidence(Scorer scorer, State* s, const Step* step, Py_ssize_t place, float* p) noexcept nogil:
+    """A word's confidence is the probability of its arc's class, times that of each refusal to attach it."""
+    cdef int move, legal = scorer.system.legal(s), chosen = scorer.classes.moves[class_at(&step.choices, place)]
+    cdef int32_t word, attached = MISSING
+    cdef Py_ssize_t c
+    cdef float mass
+    scorer.softmax(step.scores, scorer.classes.mask_of(&step.choices, legal), step.choices.width, p)
+    if is_arc(chosen):
+        attached = scorer.system.arc(s, chosen).dependent
+        changing(s, attached).confidence *= p[place]
+    for move in range(N_MOVES):
+        if not has_move(legal & ARCS, move):
+            continue
+        word = scorer.system.arc(s, move).dependent
+        if word != attached:
+            mass = 0
+            for c in range(scorer.classes.first[move], scorer.classes.first[move + 1]):
+                mass += p[c]
+            changing(s, word).confidence *= max(1 - mass, 0)
+
+
+cdef inline int legal_moves(Scorer scorer, const State* s, const Tree* given) noexcept nogil:
+    cdef int legal = scorer.system.legal(s)
+    return legal if given == NULL else restrict_moves(scorer.system, s, given, legal)
+
+
+cdef void normalise(Scorer scorer, Step* step, int legal, float* scratch) noexcept nogil:
+    """Turns a step's scores into log-probabilities among the legal moves' classes, and notes the best."""
+    cdef Py_ssize_t c, width = step.choices.width
+    cdef const float* allowed = scorer.classes.mask_of(&step.choices, legal)
+    cdef float* scores = step.scores
+    step.best = scorer.best(scores, allowed, width)
+    cdef float highest = scores[step.best]
+    cdef float normaliser = highest + logf(exponentials(scratch, scores, allowed, highest, width))
+    for c in range(width):
+        scores[c] += allowed[c] - normaliser
+
+
+@cython.final
+cdef class Beam:
+    """The best few derivations of one sentence, by the sum of their classes' log-probabilities, best first."""
+
+    def __cinit__(self, Scorer scorer not None, Py_ssize_t width):
+        if not 1 <= width <= WIDEST_BEAM:
+            raise ValueError("a bad width for a beam")
+        self.scorer, self.width, self.pool = scorer, width, scorer.new_states(2 * width)
+        self.mask = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
+        self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
+
+    cdef void start(self, Py_ssize_t n) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(2 * self.width):
+            self.scorer.system.start(self.pool + i, n)
+            self.spare[i] = self.pool + i
+        self.size, self.n_spare = 1, 2 * self.width - 1
+        self.states[0], self.items[0] = self.spare[self.n_spare], Item(0, 0, -1, -1, True)
+
+    cdef int expand(self, Step* steps, Tree* gold, const Tree* given) except -1 nogil:
+        """Scores the items, and puts their best successors in `next`. False if all the items are finished.
+
+        With a `gold` tree, item i's log-probabilities are in steps[i], and `best_correct` is the best successor
+        that the oracle agrees with, if any.
+        """
+        cdef Py_ssize_t i, n_open = 0
+        cdef Py_ssize_t open_items[WIDEST_BEAM]  # those that have a choice to make
+        cdef int good
+        cdef bint going = False
+        cdef State* s
+        for i in range(self.size):
+            s = self.states[i]
+            self.legal[i] = legal_moves(self.scorer, s, given)
+            self.scorer.list_choices(&self.scorer.extractor.sentence, s, &steps[i].choices)
+            if self.legal[i] and not is_forced(&steps[i].choices):
+                open_items[n_open] = i
+                n_open += 1
+        self.score_items(steps, open_items, n_open, gold == NULL)
+        self.n_next, self.best_correct.correct = 0, False
+        for i in range(self.size):
+            s = self.states[i]
+            going |= self.legal[i] != 0
+            if self.legal[i] == 0:
+                self.offer(Item(self.items[i].score, i, -1, -1, self.items[i].correct))
+            elif is_forced(&steps[i].choices):
+                self.offer(Item(self.items[i].score, i, steps[i].choices.classes[0], -1, self.items[i].correct))
+            elif gold == NULL:
+                self.offer_successors(i, NULL)
+            else:
+                good = 0
+                if self.items[i].correct:
+                    good = self.legal[i] if s.unwinding else best_moves(self.scorer.system, s, gold, self.legal[i])
+                steps[i].teaches = self.scorer.classes.mark_best(s, &steps[i].choices, gold, good, self.mask)
+                self.offer_successors(i, self.mask)
+        while self.next[self.n_next - 1].score < self.next[0].score - HOPELESS:
+            self.n_next -= 1
+        return going
+
+    cdef int score_items(self, Step* steps, const Py_ssize_t* items, Py_ssize_t n, bint share) except -1 nogil:
+        """Sets `step_of` for n of the items. With `share`, those with the same features and moves get one step.
+
+        That is common, since most of the items differ in decisions that no feature can see any more.
+        """
+        cdef const State* states[BATCH]
+        cdef const Sentence* sentences[BATCH]
+        cdef Py_ssize_t k, i, twin, count, first = 0
+        while first < n:
+            count = min(n - first, BATCH)
+            for k in range(count):
+                states[k], sentences[k] = self.states[items[first + k]], &self.scorer.extractor.sentence
+            self.scorer.extractor.extract_batch(states, sentences, count)
+            make_signatures(self.signatures + first, self.scorer.extractor.hashes, self.scorer.weights.table.n_atoms)
+            for k in range(first, first + count):
+                i = items[k]
+                self.signatures[k] += self.legal[i]
+                twin = 0 if share else k
+                while self.signatures[twin] != self.signatures[k]:
+                    twin += 1
+                self.step_of[i] = steps + items[twin]
+                if twin == k:
+                    self.scorer.find_slots(k - first)
+            for k in range(first, first + count):
+                if self.step_of[items[k]] == steps + items[k]:
+                    self.scorer.look_up(k - first, steps + items[k])
+            first += count
+        for k in range(n):
+            i = items[k]
+            if self.step_of[i] == steps + i:
+                self.scorer.add_up(steps + i)
+                normalise(self.scorer, steps + i, self.legal[i], self.scratch)
+        return 0
+
+    cdef void offer_successors(self, Py_ssize_t i, const float* oracle_mask) noexcept nogil:
+        """Offers item i's classes that are not hopeless, and any that the oracle's mask allows."""
+        cdef const Step* step = self.step_of[i]
+        cdef float floor = step.scores[step.best] - HOPELESS
+        cdef Py_ssize_t c, count, first = 0
+        cdef uint64_t offered
+        cdef bint correct
+        while first < step.choices.count:
+            count = min(step.choices.width - first, 64)
+            offered = above(step.scores + first, floor, count)
+            if oracle_mask != NULL:
+                offered |= above(oracle_mask + first, -1, count)
+            if first <= step.best < first + count:  # even if the scores have overflowed
+                offered |= 1ULL << (step.best - first)
+            while offered:
+                c = first + LOWEST_BIT(offered)
+                correct = oracle_mask != NULL and oracle_mask[c] == 0
+                self.offer(Item(self.items[i].score + step.scores[c], i, class_at(&step.choices, c), c, correct))
+                offered &= offered - 1
+            first += count
+
+    cdef void offer(self, Item item) noexcept nogil:
+        cdef Py_ssize_t place = self.n_next
+        if item.correct and (not self.best_correct.correct or item.score > self.best_correct.score):
+            self.best_correct = item
+        while place > 0 and item.score > self.next[place - 1].score:
+            self.next[place] = self.next[place - 1]
+            place -= 1
+        self.next[place] = item
+        self.n_next = min(self.n_next + 1, self.width)
+
+    cdef void advance(self) noexcept nogil:
+        """Makes `next` the beam. A parent's last successor takes over its state; only the others need a copy."""
+        cdef Py_ssize_t i, parent
+        cdef int32_t heirs[WIDEST_BEAM]
+        cdef State* parents[WIDEST_BEAM]
+        for i in range(self.size):
+            heirs[i], parents[i] = 0, self.states[i]
+        for i in range(self.n_next):
+            heirs[self.next[i].parent] += 1
+        for i in range(self.size):
+            if heirs[i] == 0:
+                self.spare[self.n_spare] = parents[i]
+                self.n_spare += 1
+        for i in range(self.n_next):
+            self.items[i], parent = self.next[i], self.next[i].parent
+            self.states[i] = parents[parent]
+            heirs[parent] -= 1
+            if heirs[parent]:
+                self.n_spare -= 1
+                self.states[i] = self.spare[self.n_spare]
+                copy_state(self.states[i], parents[parent])
+            self.version += 1
+            self.states[i].version = self.version
+            if self.confidence and self.items[i].place >= 0:
+                note_confidence(self.scorer, self.states[i], self.step_of[parent], self.items[i].place, self.scratch)
+            if self.items[i].choice >= 0:
+                take(self.scorer, self.states[i], self.items[i].choice)
+        self.size = self.n_next
+
+
+cdef struct Result:
+    # Each is indexed by word, from 1.
+    int32_t* heads
+    int32_t* labels
+    float* confidences
+
+
+cdef void finish(const State* s, const Tree* given, bint single_root, Result out, Py_ssize_t at) noexcept nogil:
+    """Writes a whole tree after the first `at` words. An arc that no move made has the label -1 and no confidence."""
+    cdef int32_t node, root = 0
+    out = Result(out.heads + at, out.labels + at, out.confidences + at)
+    merge_arcs(s, given, out.heads)
+    if single_root:
+        root = choose_root(s, given, out.heads)
+    for node in range(1, s.n + 1):
+        if out.heads[node] <= 0 and not (given != NULL and given.heads[node] == 0):
+            out.heads[node] = 0 if node == root else root
+        if out.heads[node] == s.nodes[node].head:
+            out.labels[node], out.confidences[node] = s.nodes[node].label, s.nodes[node].confidence
+        else:
+            out.labels[node], out.confidences[node] = -1, 0
+
+
+cdef int parse_with_beam(Scorer scorer, Py_ssize_t width, TreeReader reader, bint confidence, Result out) except -1:
+    cdef Beam beam = Beam(scorer, width)
+    cdef Step* steps = scorer.new_steps(width)
+    cdef const Tree* given = NULL
+    cdef Py_ssize_t number
+    beam.confidence = confidence
+    with nogil:
+        for number in range(scorer.extractor.inputs.n_sentences):
+            if reader is not None:
+                given = reader.load(number)
+            beam.start(scorer.extractor.load(number))
+            while beam.expand(steps, NULL, given):
+                beam.advance()
+            finish(beam.states[0], given, scorer.system.single_root, out, scorer.extractor.sentence.first_word)
+    return 0
+
+
+cdef struct Lane:
+    # One of the sentences that are being parsed side by side.
+    Sentence sentence
+    State* state
+    Step* step
+    void* reader  # the lane's own TreeReader of the given arcs, if there are any
+    const Tree* given
+    int legal  # the moves to choose among now; none when the sentence is finished
+
+
+@cython.final
+@cython.internal
+cdef class GreedyDecoder:
+    """Parses the sentences of a scorer's inputs, a batch at a time and in step, and writes their trees to `out`."""
+
+    cdef Scorer scorer
+    cdef Lane lanes[BATCH]
+    cdef Py_ssize_t n_lanes, unread
+    cdef bint confidence
+    cdef float* probabilities
+    cdef Result out
+
+    def __cinit__(self, Scorer scorer, TreeReader given, bint confidence):
+        cdef Inputs inputs = scorer.extractor.inputs
+        cdef Py_ssize_t i
+        self.scorer, self.confidence, self.n_lanes = scorer, confidence, min(inputs.n_sentences, BATCH)
+        self.probabilities = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
+        cdef State* states = scorer.new_states(self.n_lanes)
+        cdef Step* steps = scorer.new_steps(self.n_lanes)
+        for i in range(self.n_lanes):
+            self.lanes[i] = Lane(scorer.extractor.new_sentence(inputs.longest), states + i, steps + i, NULL, NULL, 0)
+            if given is not None:
+                reader = TreeReader(np.asarray(given.heads), np.asarray(given.labels), np.asarray(given.starts))
+                scorer.arrays.append(reader)
+                self.lanes[i].reader = <void*>reader
+
+    cdef int run(self) except -1 nogil:
+        cdef const State* states[BATCH]
+        cdef const Sentence* sentences[BATCH]
+        cdef Py_ssize_t i
+        while self.refill():
+            for i in range(self.n_lanes):
+                states[i], sentences[i] = self.lanes[i].state, &self.lanes[i].sentence
+            self.scorer.extractor.extract_batch(states, sentences, self.n_lanes)
+            for i in range(self.n_lanes):
+                self.scorer.find_slots(i)
+            for i in range(self.n_lanes):
+                self.scorer.look_up(i, self.lanes[i].step)
+            for i in range(self.n_lanes):
+                self.scorer.add_up(self.lanes[i].step)
+            for i in range(self.n_lanes):
+                self.choose(&self.lanes[i])
+            for i in range(self.n_lanes):
+                self.take_choice(&self.lanes[i])
+        return 0
+
+    cdef bint refill(self) noexcept nogil:
+        """Gives each finished lane a new sentence, or else closes it. Returns whether any lane is left."""
+        cdef Py_ssize_t i = 0
+        cdef Lane* lane
+        while i < self.n_lanes:
+            lane = &self.lanes[i]
+            if lane.legal:
+                i += 1
+            elif self.unread < self.scorer.extractor.inputs.n_sentences:
+                if lane.reader != NULL:
+                    lane.given = (<TreeReader>lane.reader).load(self.unread)
+                self.scorer.system.start(lane.state, self.scorer.extractor.load_into(&lane.sentence, self.unread))
+                self.unread += 1
+                self.go_to_next_choice(lane)
+            else:
+                self.n_lanes -= 1
+                lane[0] = self.lanes[self.n_lanes]
+        return self.n_lanes > 0
+
+    cdef inline void choose(self, Lane* lane) noexcept nogil:
+        cdef Step* step = lane.step
+        step.best = self.scorer.best(
+            step.scores, self.scorer.classes.mask_of(&step.choices, lane.legal), step.choices.width
+        )
+
+    cdef inline void take_choice(self, Lane* lane) noexcept nogil:
+        if self.confidence:
+            note_confidence(self.scorer, lane.state, lane.step, lane.step.best, self.probabilities)
+        take(self.scorer, lane.state, class_at(&lane.step.choices, lane.step.best))
+        self.go_to_next_choice(lane)
+
+    cdef void go_to_next_choice(self, Lane* lane) noexcept nogil:
+        """Takes a sole legal move without a label, and a word's sole label, unscored. Writes a finished tree."""
+        cdef State* s = lane.state
+        cdef bint one_move
+        while True:
+            lane.legal = legal_moves(self.scorer, s, lane.given)
+            if lane.legal == 0:
+                finish(s, lane.given, self.scorer.system.single_root, self.out, lane.sentence.first_word)
+                return
+            self.scorer.list_choices(&lane.sentence, s, &lane.step.choices)
+            one_move = lane.legal & (lane.legal - 1) == 0
+            if is_forced(&lane.step.choices):
+                take(self.scorer, s, lane.step.choices.classes[0])
+            elif one_move and not lane.legal & ARCS:
+                apply_move(self.scorer.system, s, LOWEST_BIT(lane.legal), 0)
+            else:
+                return
+
+
+def parse(
+    Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, TreeReader given,
+    bint confidence,
+):
+    """Each word's head, label and confidence. `given` holds the arcs to keep, or is None."""
+    heads, labels = np.empty((2, inputs.n_words + 1), np.int32)
+    confidences = np.empty(inputs.n_words + 1, np.float32)
+    if given is not None and not np.array_equal(given.starts, inputs.starts):
+        raise ValueError("the given trees are of other sentences")
+    cdef int32_t[::1] head_view = heads, label_view = labels
+    cdef float[::1] confidence_view = confidences
+    cdef Result out = Result(&head_view[0], &label_view[0], &confidence_view[0])
+    cdef Scorer scorer = Scorer(weights, inputs, poll, memo)
+    cdef GreedyDecoder decoder
+    if width == 1:
+        decoder = GreedyDecoder(scorer, given, confidence)
+        decoder.out = out
+        with nogil:
+            decoder.run()
+    else:
+        parse_with_beam(scorer, width, given, confidence, out)
+    return heads[1:], labels[1:], confidences[1:]

@@ -1,0 +1,139 @@
+cimport cython
+from libc.stdint cimport int8_t, int32_t, uint64_t
+
+from rbmfeat.ext.common.keys cimport FixedIndex
+from rbmfeat.ext.transition.state cimport State
+from rbmfeat.ext.transition.systems cimport N_MOVES, System, Tree
+from rbmfeat.ext.transition.templates cimport Extractor, Sentence, TemplateTable
+
+
+cdef struct Choices:
+    # The classes that a step scores: all of them, or those that a word's labels are limited to.
+    bint limited
+    bint few  # so few that reading their columns alone is faster than reading whole rows
+    Py_ssize_t count
+    Py_ssize_t width  # the count, rounded up to whole lanes
+    int32_t* classes  # filled only if limited
+
+
+cdef inline Py_ssize_t class_at(const Choices* choices, Py_ssize_t place) noexcept nogil:
+    return choices.classes[place] if choices.limited else place
+
+
+cdef inline bint is_forced(const Choices* choices) noexcept nogil:
+    return choices.limited and choices.count == 1
+
+
+cdef class Classes:
+    cdef readonly System system
+    cdef readonly Py_ssize_t count, width, n_labels
+    cdef const int32_t[::1] moves, labels
+    cdef const int32_t[:, ::1] number  # by move and label, or -1
+    cdef const float[:, ::1] masks  # by set of moves: 0 for their classes and -inf for the others
+    cdef const float[::1] open_mask  # `width` zeros, then a lane of -inf
+    cdef Py_ssize_t first[N_MOVES + 1]  # each move's first class
+
+    cdef const float* mask_of(self, const Choices* choices, int moves) noexcept nogil
+    cdef bint mark_best(
+        self, const State* s, const Choices* choices, const Tree* gold, int moves, float* mask
+    ) noexcept nogil
+
+
+cdef class Weights:
+    cdef TemplateTable table
+    cdef Classes classes
+    cdef FixedIndex sparse, blocks
+    cdef const int32_t[::1] block_rows, counting
+    cdef float* rows  # either these, while learning,
+    cdef const int8_t* byte_rows  # or these, each column times its scale
+    cdef const float* scales
+    cdef float* dense
+    cdef float* bias
+    cdef float* output
+    cdef float* output_bias
+    cdef Py_ssize_t width, longest_vector
+    cdef bint has_hidden
+    cdef list arrays
+
+
+cdef struct Dense:
+    int32_t row, dim  # its block of weights
+    int32_t block, template
+    int32_t source_row  # or -1 for a product
+    const float* vector
+
+
+cdef struct GivenSums:
+    # Words' vectors times their weights, computed by the caller: (slots, n_words, width). See `Learner`.
+    const float* sums  # or NULL for none
+    const int32_t* slots  # per template: its slot, or -1
+    Py_ssize_t n_words
+    Py_ssize_t shift  # from a vector's row in its source to its row here, in the present sentence
+
+
+cdef inline Py_ssize_t given_row(const GivenSums* given, const Dense* dense) noexcept nogil:
+    """The row of this vector's sums, counted through all slots, or -1 if they are not given."""
+    cdef Py_ssize_t word = dense.source_row + given.shift
+    if given.sums == NULL or given.slots[dense.template] < 0 or not 0 <= word < given.n_words:
+        return -1
+    return given.slots[dense.template] * given.n_words + word
+
+
+cdef struct Step:
+    # One state's features and activations; learning keeps them until it knows the gradient.
+    Py_ssize_t n_rows, n_dense, n_units
+    int32_t* rows
+    Dense* dense
+    float* products
+    int32_t* units  # the hidden units that are on
+    float* activations  # of those units
+    Choices choices
+    float* scores  # of the choices
+    Py_ssize_t best  # the place of the highest legal score, once decoding has found it
+    bint teaches  # false if the gold label is not among the choices
+
+
+@cython.final
+cdef class Memo:
+    cdef uint64_t[::1] tags
+    cdef float[:, ::1] sums
+    cdef Py_ssize_t n_blocks
+
+    cdef inline Py_ssize_t place(self, const Dense* dense) noexcept nogil
+
+
+@cython.final
+cdef class Scorer:
+    cdef Weights weights
+    cdef Classes classes
+    cdef System system
+    cdef Extractor extractor
+    cdef Memo memo
+    cdef GivenSums given
+    cdef float* factors
+    cdef float* hidden
+    cdef float* all_scores
+    cdef int32_t* places
+    cdef int32_t* labels
+    cdef const uint64_t** slots  # per extracted state, of its sparse keys
+    cdef uint64_t random
+    cdef float dropout, hidden_dropout
+    cdef list arrays
+    cdef object poll
+    cdef Py_ssize_t work
+
+    cdef Step* new_steps(self, Py_ssize_t count) except NULL
+    cdef State* new_states(self, Py_ssize_t count) except NULL
+    cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil
+    cdef int score(self, const State* s, Step* step) except -1 nogil
+    cdef void find_slots(self, Py_ssize_t state) noexcept nogil
+    cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil
+    cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
+    cdef int add_up(self, Step* step) except -1 nogil
+    cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
+    cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil
+    cdef void score_all(self, Step* step, float* out) noexcept nogil
+    cdef void score_few(self, Step* step) noexcept nogil
+    cdef void activate(self, Step* step) noexcept nogil
+    cdef Py_ssize_t best(self, const float* scores, const float* mask, Py_ssize_t width) noexcept nogil
+    cdef float softmax(self, const float* scores, const float* mask, Py_ssize_t width, float* out) noexcept nogil

@@ -1,0 +1,454 @@
+"""Scores a state's classes. Each sparse feature adds one row, and each vector a weighted sum of rows, to
+the class scores or, in a network, to a layer of rectified units beneath them.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, logf
+from libc.stdint cimport int8_t, int32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
+from rbmfeat.ext.common.keys cimport FixedIndex, Slots, number_in, slot_of
+from rbmfeat.ext.common.random cimport random_bits
+from rbmfeat.ext.common.rows cimport above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
+from rbmfeat.ext.transition.state cimport State, place_state, state_size
+from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, ROOT, Arc, System, Tree, has_move
+from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate
+
+import numpy as np
+
+cdef enum:
+    LANE = 16  # every row's width is a multiple of this
+    WORK_BETWEEN_POLLS = 1 << 26  # weights added: well under a tenth of a second
+    MEMO_ROWS = 1 << 15
+    MEMO_FLOATS = 1 << 22
+
+LANES = LANE
+
+
+cdef inline Py_ssize_t in_whole_lanes(Py_ssize_t count) noexcept nogil:
+    return (count + LANE - 1) // LANE * LANE
+
+
+@cython.final
+cdef class Classes:
+    """What a classifier chooses among: (move, label) pairs, sorted by move, with one at least for each move."""
+
+    def __cinit__(self, System system not None, moves, labels, Py_ssize_t n_labels):
+        all_moves = np.arange(N_MOVES)
+        if len(moves) != len(labels) or (np.diff(moves) < 0).any() or not ((0 <= labels) & (labels < n_labels)).all():
+            raise ValueError("bad classes")
+        if set(moves.tolist()) != set(np.flatnonzero(system.moves >> all_moves & 1).tolist()):
+            raise ValueError("the classes do not match the system's moves")
+        self.system, self.moves, self.labels, self.n_labels = system, moves, labels, n_labels
+        self.count, self.width = len(moves), in_whole_lanes(len(moves))
+        self.first = np.searchsorted(moves, np.arange(N_MOVES + 1)).tolist()
+        number = np.full((N_MOVES, n_labels), -1, np.int32)
+        number[moves, labels] = np.arange(self.count)
+        masks = np.full((1 << N_MOVES, self.width), -np.inf, np.float32)
+        sets_of_moves = np.arange(1 << N_MOVES)[:, None]
+        masks[:, : self.count] = np.where(sets_of_moves >> moves & 1, 0, -np.inf)
+        self.number, self.masks = number, masks
+        self.open_mask = np.repeat(np.float32([0, -np.inf]), [self.width, LANE])
+
+    cdef const float* mask_of(self, const Choices* choices, int moves) noexcept nogil:
+        """For each place among the choices, 0 if it holds a class of one of these moves, and -inf otherwise."""
+        if choices.limited and moves:
+            return &self.open_mask[self.width - choices.count]
+        return &self.masks[moves, 0]
+
+    cdef bint mark_best(
+        self, const State* s, const Choices* choices, const Tree* gold, int moves, float* mask
+    ) noexcept nogil:
+        """Masks all choices but the oracle's: a gold arc needs its label, and any label suits a wrong arc.
+
+        Returns false, and masks none of them, if limited choices leave out the gold label.
+        """
+        cdef Py_ssize_t c, move, right
+        cdef Arc arc
+        memcpy(mask, self.mask_of(choices, moves), choices.width * sizeof(float))
+        for move in range(N_MOVES):
+            if not has_move(moves & ARCS, move):
+                continue
+            arc, right = self.system.arc(s, move), -1
+            if gold.heads[arc.dependent] == arc.head and 0 <= gold.labels[arc.dependent] < self.n_labels:
+                right = self.number[move, gold.labels[arc.dependent]]
+            if choices.limited:
+                return mask_all_but(choices, right, mask)
+            if right >= 0:
+                for c in range(self.first[move], self.first[move + 1]):
+                    mask[c] = -INFINITY
+                mask[right] = 0
+        return True
+
+
+cdef bint mask_all_but(const Choices* choices, Py_ssize_t right, float* mask) noexcept nogil:
+    """Masks the limited choices other than the class `right`, if it is among them. Returns whether it is."""
+    cdef Py_ssize_t place, other
+    for place in range(choices.count):
+        if choices.classes[place] == right:
+            for other in range(choices.count):
+                mask[other] = -INFINITY
+            mask[place] = 0
+            return True
+    return False
+
+
+cdef void* pointer(list owner, array, dtype, shape) except? NULL:
+    if array.dtype != dtype or array.shape != shape or not array.flags.c_contiguous:
+        raise ValueError("the weights have the wrong type or shape")
+    owner.append(array)
+    return <void*><size_t>array.ctypes.data
+
+
+@cython.final
+cdef class Weights:
+    """The kernel's checked view of a classifier's `Parameters`. Learning changes the arrays in place."""
+
+    def __cinit__(self, TemplateTable table not None, Classes classes not None, parameters):
+        p = parameters
+        self.table, self.classes, self.arrays = table, classes, []
+        self.has_hidden = p.output is not None
+        self.width = len(p.bias)
+        if self.width % LANES or not self.width or not (self.has_hidden or self.width == classes.width):
+            raise ValueError("the rows have the wrong width")
+        if table.n_labels != classes.n_labels:
+            raise ValueError("the features were compiled for other labels")
+        self.sparse, self.blocks = FixedIndex(p.keys), FixedIndex(p.block_keys)
+        if p.scales is None:
+            self.rows = <float*>pointer(self.arrays, p.rows, np.float32, (len(p.keys), self.width))
+        else:
+            self.byte_rows = <int8_t*>pointer(self.arrays, p.rows, np.int8, (len(p.keys), self.width))
+            self.scales = <float*>pointer(self.arrays, p.scales, np.float32, (self.width,))
+        sizes = table.block_sizes(p.block_keys)
+        self.block_rows = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+        self.dense = <float*>pointer(self.arrays, p.dense, np.float32, (sizes.sum(), self.width))
+        self.bias = <float*>pointer(self.arrays, p.bias, np.float32, (self.width,))
+        if self.has_hidden:
+            self.output = <float*>pointer(self.arrays, p.output, np.float32, (self.width, classes.width))
+            self.output_bias = <float*>pointer(self.arrays, p.output_bias, np.float32, (classes.width,))
+        self.longest_vector = max(table.dims, default=0)
+        self.counting = np.arange(self.longest_vector + 1, dtype=np.int32)
+
+    def row(self, Py_ssize_t number):
+        """A sparse feature's weights."""
+        rows = self.arrays[0]
+        return rows[number].copy() if self.scales == NULL else rows[number] * self.arrays[1]
+
+
+@cython.final
+cdef class Memo:
+    """One thread's store of vectors already multiplied by their weights, which then cost one row each."""
+
+    def __cinit__(self, Weights weights not None):
+        cdef Py_ssize_t size = 1, width = weights.width
+        self.n_blocks = len(weights.blocks)
+        while self.n_blocks and 2 * size * width <= MEMO_FLOATS and size < MEMO_ROWS:
+            size *= 2
+        floats = np.empty(size * width + LANE, np.float32)
+        first = (64 - floats.ctypes.data % 64) // 4 % LANE  # so that rows start on cache lines
+        self.tags, self.sums = np.zeros(size, np.uint64), floats[first : first + size * width].reshape(size, width)
+
+    cdef inline Py_ssize_t place(self, const Dense* dense) noexcept nogil:
+        """A vector's products lie together. Common words are numbered early, and so seldom share places."""
+        return (dense.source_row * self.n_blocks + dense.block) & (self.tags.shape[0] - 1)
+
+    def clear(self):
+        """To be called when the rows of the sources come to mean other vectors."""
+        self.tags[:] = 0
+
+
+cdef inline uint64_t tag_of(const Dense* dense) noexcept nogil:
+    return <uint64_t>(dense.row + 1) << 32 | <uint64_t>dense.source_row
+
+
+cdef inline uint64_t survivors(uint64_t* random, float dropout) noexcept nogil:
+    """64 bits, each 0 with probability `dropout`, to the nearest 256th."""
+    cdef uint64_t dropped = 0, share = <uint64_t>(256 * dropout + 0.5)
+    cdef int digit
+    if share == 0:
+        return ~dropped
+    for digit in range(8):  # AND halves the chance so far, and OR adds a half to that
+        dropped = dropped | random_bits(random) if share >> digit & 1 else dropped & random_bits(random)
+    return ~dropped
+
+
+cdef inline void prefetch_rows(const char* matrix, Py_ssize_t size, const int32_t* rows, Py_ssize_t n) noexcept nogil:
+    """Asks memory for n rows of `size` bytes."""
+    cdef Py_ssize_t i, at = 0
+    cdef const char* row
+    while at + 64 < size:  # two cache lines at a time, which is most rows whole
+        for i in range(n):
+            row = matrix + rows[i] * size + at
+            PREFETCH(row)
+            PREFETCH(row + 64)
+        at += 128
+    if at < size:
+        for i in range(n):
+            PREFETCH(matrix + rows[i] * size + at)
+
+
+@cython.final
+cdef class Scorer:
+    """Takes states of the sentences of `inputs`, and fills a Step for each with its features and scores.
+
+    It holds scratch memory, so each thread needs its own. It calls `poll` now and then.
+    """
+
+    def __init__(self, Weights weights not None, Inputs inputs not None, poll, Memo memo=None):
+        cdef Py_ssize_t most = max(weights.width, weights.classes.width, weights.longest_vector)
+        most = max(most, weights.table.n_templates)
+        self.weights, self.classes, self.system = weights, weights.classes, weights.classes.system
+        self.extractor, self.memo, self.poll, self.arrays = Extractor(weights.table, inputs), memo, poll, []
+        self.factors = <float*>allocate(self.arrays, most * sizeof(float))
+        self.hidden = <float*>allocate(self.arrays, most * sizeof(float))
+        self.all_scores = <float*>allocate(self.arrays, most * sizeof(float))
+        self.labels = <int32_t*>allocate(self.arrays, self.classes.n_labels * sizeof(int32_t))
+        self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
+        self.slots = <const uint64_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
+        if memo is not None and memo.sums.shape[1] != weights.width:
+            raise ValueError("the memo was made for other weights")
+
+    cdef Step* new_steps(self, Py_ssize_t count) except NULL:
+        cdef TemplateTable table = self.weights.table
+        cdef Py_ssize_t i, n_dense = table.n_templates - table.n_sparse, width = self.weights.width
+        cdef Py_ssize_t n_numbers = n_dense * self.weights.longest_vector
+        cdef Step* steps = <Step*>allocate(self.arrays, count * sizeof(Step))
+        cdef int32_t* rows = <int32_t*>allocate(self.arrays, count * (table.n_sparse + 1) * sizeof(int32_t))
+        cdef Dense* dense = <Dense*>allocate(self.arrays, count * n_dense * sizeof(Dense))
+        cdef float* products = <float*>allocate(self.arrays, count * n_numbers * sizeof(float))
+        cdef int32_t* units = <int32_t*>allocate(self.arrays, count * width * sizeof(int32_t))
+        cdef float* activations = <float*>allocate(self.arrays, count * width * sizeof(float))
+        cdef float* scores = <float*>allocate(self.arrays, count * self.classes.width * sizeof(float))
+        cdef int32_t* classes = <int32_t*>allocate(self.arrays, count * self.classes.width * sizeof(int32_t))
+        cdef Choices choices
+        for i in range(count):
+            choices = Choices(False, False, self.classes.count, self.classes.width, classes + i * self.classes.width)
+            steps[i] = Step(
+                0, 0, 0, rows + i * (table.n_sparse + 1), dense + i * n_dense, products + i * n_numbers,
+                units + i * width, activations + i * width, choices, scores + i * self.classes.width, 0, True,
+            )
+        return steps
+
+    cdef State* new_states(self, Py_ssize_t count) except NULL:
+        cdef Py_ssize_t i, longest = self.extractor.inputs.longest
+        cdef State* states = <State*>allocate(self.arrays, count * sizeof(State))
+        for i in range(count):
+            place_state(states + i, allocate(self.arrays, state_size(longest)), longest)
+        return states
+
+    cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil:
+        """Fills in the classes to score in this state, by the inputs' limits on labels."""
+        cdef Py_ssize_t i, count = 0
+        if not (self.system.tags and self.extractor.inputs.has_limits):
+            return  # a new step's choices are all the classes
+        for i in range(self.extractor.list_labels(sentence, s, self.labels)):
+            if self.classes.number[ROOT, self.labels[i]] >= 0:
+                choices.classes[count] = self.classes.number[ROOT, self.labels[i]]
+                count += 1
+        choices.limited = count > 0
+        choices.few = 0 < count <= self.classes.width // LANE
+        choices.count = count if choices.limited else self.classes.count
+        choices.width = in_whole_lanes(choices.count)
+
+    cdef int score(self, const State* s, Step* step) except -1 nogil:
+        """Scores one state of the loaded sentence.
+
+        Each of the stages asks memory for what the next one reads. It is faster to take a batch of states through
+        each stage in turn, as the decoders do, since memory then has time to answer.
+        """
+        self.extractor.extract(s)
+        self.find_slots(0)
+        self.look_up(0, step)
+        return self.add_up(step)
+
+    cdef int add_up(self, Step* step) except -1 nogil:
+        """Fills the step's scores from the weights that `look_up` found."""
+        cdef Py_ssize_t i, width = self.weights.width
+        if not step.choices.limited:
+            self.score_all(step, step.scores)
+        else:
+            if step.choices.few:
+                self.score_few(step)
+            else:
+                self.score_all(step, self.all_scores)
+                for i in range(step.choices.count):
+                    step.scores[i] = self.all_scores[step.choices.classes[i]]
+            for i in range(step.choices.count, step.choices.width):
+                step.scores[i] = 0
+        self.work += (64 + self.weights.table.n_templates + step.n_dense * self.weights.longest_vector) * width
+        self.work += step.n_units * self.classes.width + self.extractor.inputs.longest
+        if self.work > WORK_BETWEEN_POLLS:
+            self.work = 0
+            with gil:
+                self.poll()
+        return 0
+
+    cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil:
+        cdef Py_ssize_t i, width = self.weights.width
+        memcpy(out, self.weights.bias, width * sizeof(float))
+        for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
+            self.add_dense(&step.dense[i], out)
+        if self.weights.scales != NULL:
+            sum_byte_rows(out, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows)
+        else:
+            for i in range(step.n_rows):
+                self.factors[i] = 1 / (1 - self.dropout)
+            sum_rows(out, self.weights.rows, width, step.rows, self.factors, step.n_rows)
+
+    cdef void score_all(self, Step* step, float* out) noexcept nogil:
+        """Writes every class's score to `out`."""
+        if self.weights.has_hidden:
+            self.sum_first_layer(step, self.hidden)
+            self.activate(step)
+            memcpy(out, self.weights.output_bias, self.classes.width * sizeof(float))
+            sum_rows(out, self.weights.output, self.classes.width, step.units, step.activations, step.n_units)
+        else:
+            self.sum_first_layer(step, out)
+
+    cdef void score_few(self, Step* step) noexcept nogil:
+        """Fills the step's scores, reading no other class's weights."""
+        cdef Py_ssize_t i, j, width = self.classes.width, count = step.choices.count
+        cdef const int32_t* columns = step.choices.classes
+        cdef const float* bias = self.weights.output_bias if self.weights.has_hidden else self.weights.bias
+        cdef const Dense* dense
+        for j in range(count):
+            step.scores[j] = bias[columns[j]]
+        if self.weights.has_hidden:
+            self.sum_first_layer(step, self.hidden)
+            self.activate(step)
+            sum_columns(
+                step.scores, self.weights.output, width, step.units, step.activations, step.n_units, columns, count
+            )
+            return
+        for i in range(step.n_dense):
+            dense = &step.dense[i]
+            for j in range(dense.dim):
+                self.factors[j] = dense.vector[j] / (1 - self.dropout)
+            sum_columns(
+                step.scores, self.weights.dense + dense.row * width, width, &self.weights.counting[0], self.factors,
+                dense.dim, columns, count,
+            )
+        if self.weights.scales != NULL:
+            sum_byte_columns(
+                step.scores, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows, columns, count
+            )
+        else:
+            for i in range(step.n_rows):
+                self.factors[i] = 1 / (1 - self.dropout)
+            sum_columns(step.scores, self.weights.rows, width, step.rows, self.factors, step.n_rows, columns, count)
+
+    cdef void find_slots(self, Py_ssize_t state) noexcept nogil:
+        """Asks memory for the places in the index where an extracted state's keys would be."""
+        cdef const uint64_t* keys = self.extractor.keys + state
+        cdef Py_ssize_t t, n_sparse = self.weights.table.n_sparse
+        cdef const uint64_t** slots = self.slots + state * n_sparse
+        cdef Slots sparse = self.weights.sparse.slots
+        for t in range(n_sparse):
+            slots[t] = slot_of(sparse, keys[t * BATCH])
+            PREFETCH(slots[t])
+
+    cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil:
+        """Finds the state's weights, and asks memory for them.
+
+        Whether a feature has any is unpredictable, so nothing branches on it.
+        """
+        cdef const uint64_t* keys = self.extractor.keys + state
+        cdef Py_ssize_t t, found, n = 0, n_sparse = self.weights.table.n_sparse
+        cdef const uint64_t** slots = self.slots + state * n_sparse
+        cdef uint64_t row, kept = 0, n_rows = self.weights.sparse.slots.size
+        cdef int32_t* rows = step.rows
+        for t in range(n_sparse):
+            row = number_in(slots[t], keys[t * BATCH])
+            rows[n] = <int32_t>row
+            n += row < n_rows
+        if self.dropout:
+            found, n = n, 0
+            for t in range(found):
+                kept = kept >> 1 if t & 63 else survivors(&self.random, self.dropout)
+                rows[n] = rows[t]
+                n += kept & 1
+        step.n_rows = n
+        if self.weights.has_hidden or not step.choices.few:
+            if self.weights.scales != NULL:
+                prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
+            else:
+                prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
+        self.look_up_vectors(state, step)
+
+    cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:
+        cdef Slots blocks = self.weights.blocks.slots
+        cdef Py_ssize_t t, at, place
+        cdef uint64_t key, block, kept = survivors(&self.random, self.dropout)
+        cdef Dense* dense
+        cdef float* product
+        step.n_dense = 0
+        for t in range(self.weights.table.n_sparse, self.weights.table.n_templates):
+            key = self.extractor.keys[t * BATCH + state]
+            block = number_in(slot_of(blocks, key), key)
+            if block >= blocks.size or not kept >> (t & 63) & 1:
+                continue
+            dense, product = &step.dense[step.n_dense], step.products + step.n_dense * self.weights.longest_vector
+            dense.vector = self.extractor.vector(t, state, product)
+            dense.block, dense.template, dense.row = block, t, self.weights.block_rows[block]
+            dense.dim = self.weights.block_rows[block + 1] - dense.row
+            dense.source_row = self.extractor.source_row(t, state)
+            step.n_dense += dense.vector != NULL and dense.dim == self.extractor.dim(t)
+            if self.memo is not None and (self.weights.has_hidden or not step.choices.few):
+                place = self.memo.place(dense)
+                PREFETCH(&self.memo.tags[place])
+                for at in range(self.weights.width // LANE):
+                    PREFETCH(&self.memo.sums[place, at * LANE])
+
+    cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil:
+        cdef Py_ssize_t i, place, width = self.weights.width
+        cdef const float* block = self.weights.dense + dense.row * width
+        cdef const int32_t* counting = &self.weights.counting[0]
+        cdef float one = 1, undropped = 1 / (1 - self.dropout)
+        place = given_row(&self.given, dense)
+        if place >= 0:
+            sum_rows(out, self.given.sums + place * width, width, counting, &undropped, 1)
+            return
+        if self.memo is None or dense.source_row < 0:
+            for i in range(dense.dim):
+                self.factors[i] = dense.vector[i] / (1 - self.dropout)
+            sum_rows(out, block, width, counting, self.factors, dense.dim)
+            return
+        place = self.memo.place(dense)
+        cdef float* known = &self.memo.sums[place, 0]
+        if self.memo.tags[place] != tag_of(dense):
+            self.memo.tags[place] = tag_of(dense)
+            memset(known, 0, width * sizeof(float))
+            sum_rows(known, block, width, counting, dense.vector, dense.dim)
+        sum_rows(out, known, width, counting, &one, 1)
+
+    cdef void activate(self, Step* step) noexcept nogil:
+        """Lists the hidden units that are on, with their activations. Most units are off, and cost nothing."""
+        cdef Py_ssize_t j, first = 0, n = 0, width = self.weights.width
+        cdef uint64_t kept
+        cdef float scale = 1 / (1 - self.hidden_dropout)
+        cdef const float* sums = self.hidden
+        while first < width:
+            kept = above(sums + first, 0, min(64, width - first)) & survivors(&self.random, self.hidden_dropout)
+            while kept:
+                j = first + LOWEST_BIT(kept)
+                step.units[n], step.activations[n] = j, sums[j] * scale
+                n, kept = n + 1, kept & (kept - 1)
+            first += 64
+        step.n_units = n
+
+    cdef Py_ssize_t best(self, const float* scores, const float* mask, Py_ssize_t width) noexcept nogil:
+        """The best place that the mask allows. It allows one, and one is returned even if scores overflow."""
+        cdef Py_ssize_t place = best_place(scores, mask, width, self.places)
+        if mask[place] != 0:
+            place = best_place(mask, mask, width, self.places)
+        return place
+
+    cdef float softmax(self, const float* scores, const float* mask, Py_ssize_t width, float* out) noexcept nogil:
+        """Writes the probabilities of the places that the mask allows. Returns the log of their normaliser."""
+        cdef float highest = scores[self.best(scores, mask, width)]
+        cdef float total = exponentials(out, scores, mask, highest, width), share = 1 / total
+        cdef Py_ssize_t c
+        for c in range(width):
+            out[c] *= share
+        return highest + logf(total)

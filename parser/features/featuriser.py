@@ -1,0 +1,289 @@
+"""Whatever the sources give becomes a column of integers, before any parsing starts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.text.symbols import SymbolTable
+from rbmfeat.parser.features.expressions import FUNCTION, Atom
+from rbmfeat.parser.features.model import FeatureModel
+from rbmfeat.parser.features.transforms import Transformed
+from rbmfeat.parser.features.vocabulary import MAX_SPLIT_PARTS, Attribute, Vocabulary
+from rbmfeat.parser.sources import Batch, Scaling, Source, Sources, SymbolSource, VectorSource, View
+from rbmfeat.parser.sources.columns import ArcDirections, ColumnSymbols
+from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.formats import canonical
+
+_CACHED_TYPES = 1 << 15  # a cache starts afresh beyond this, so memory does not grow with the input
+
+
+@dataclass
+class _Types:
+    """The distinct strings seen in one treebank column, and what has been computed for each."""
+
+    attributes: list[tuple[Attribute, SymbolSource, Vocabulary]]  # those that depend on the string alone
+    places: NDArray[np.intp]  # of their parts among the kernel's columns
+    codes: NDArray[np.int32]  # (strings or more, those parts)
+    table: SymbolTable = field(default_factory=SymbolTable)
+    strings: list[str] = field(default_factory=list)
+    vectors: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # (strings or more, dim)
+
+
+# What one thread has computed per type so far: Python then runs only on strings that it has not met.
+Cache = dict[str, _Types]
+
+
+class FeatureColumns(NamedTuple):
+    columns: NDArray[np.int32]  # (kernel columns, words)
+    matrices: list[NDArray[np.float32]]  # per vector source
+    raw: dict[str, Column]  # the treebank columns that were read
+    renumbered: bool  # whether a matrix's rows may mean other vectors than in the cache's last encoding
+
+
+class Featuriser:
+    """Makes the kernel's columns: attributes' parts first, then columns of numbers, then vectors' rows."""
+
+    def __init__(
+        self, features: FeatureModel, sources: Sources, view: View, own: Sequence[SymbolSource] = ()
+    ) -> None:
+        """`own` are the sources that belong to one stage, not to the whole model."""
+        sources.add_all(features.sources)
+        self._own = {source.name: source for source in own}
+        self._columns: dict[str, ColumnSymbols] = {}
+        self.view = view
+        self.symbol_sources: dict[Attribute, SymbolSource] = {}
+        self.vector_sources: dict[str, VectorSource] = {}
+        self.numeric: list[str] = []  # columns of head numbers
+        for template in features:
+            try:
+                for atom in template.atoms:
+                    self._find_source(atom, sources)
+            except RbmfeatError as error:
+                raise template.fault(error.cause) from None
+        self.vocabularies = {attribute: Vocabulary(attribute.split) for attribute in self.symbol_sources}
+        self.scalings: dict[str, Scaling] = {}
+        self._typed_columns = list(dict.fromkeys(str(s.column) for s in self.sources if s.per_type))
+
+    def _find_source(self, atom: Atom, sources: Sources) -> None:
+        name = atom.source.removeprefix(FUNCTION)
+        is_users = name != atom.source
+        first = atom.transforms[0].name if atom.transforms else None
+        if atom.function:
+            sources.add(name, atom.function)
+        if atom.kind == "vector":
+            find = sources.users_vectors if is_users else sources.own_vectors
+            self.vector_sources[atom.source] = find(name)
+        elif atom.kind == "inputarc" and name not in self.numeric:
+            self.numeric.append(name)
+        elif atom.kind == "column":
+            if not is_users:
+                source: SymbolSource = self._columns.setdefault(name, ColumnSymbols(name))
+            elif name in self._own and not sources.has(name):
+                source = self._own[name]
+            else:
+                source = sources.users_symbols(name)
+            if first == "cluster":
+                source = sources.clusters(source, atom.transforms[0].size)
+            elif first == "arcdir":
+                source = ArcDirections(name)
+            self.symbol_sources.setdefault(Attribute.of(atom), source)
+        found = self.source_of(atom)
+        if is_users and found and found.column and canonical(found.column) in self.view.hidden:
+            raise RbmfeatError(f"{name} reads {found.column}, which will not be known in use")
+
+    def source_of(self, atom: Atom) -> Source | None:
+        """What an atom reads, unless that is the parser's state or a column of heads."""
+        if atom.kind == "vector":
+            return self.vector_sources[atom.source]
+        return self.symbol_sources[Attribute.of(atom)] if atom.kind == "column" else None
+
+    @property
+    def sources(self) -> list[Source]:
+        return [*self.symbol_sources.values(), *self.vector_sources.values()]
+
+    @property
+    def adaptive_source(self) -> int | None:
+        """The place among the vector sources of the one that is `adaptive`, if any."""
+        sources = self.vector_sources.values()
+        return next((i for i, source in enumerate(sources) if source.adaptive and not source.per_type), None)
+
+    @property
+    def dims(self) -> list[int]:
+        """The size of each vector source's vectors."""
+        return [len(self.scalings[name].mean) for name in self.vector_sources]
+
+    def fit(self, batches: Iterable[Batch]) -> "Featuriser":
+        """Adds the batches' symbols to the vocabularies, and learns the scalings that are missing."""
+        sums: dict[str, NDArray[np.float64]] = {}  # of 1, of the vectors and of their squares
+        for batch in batches:
+            types = {column: self._column(column, batch.treebank) for column in self._typed_columns}
+            for attribute, symbol_source in self.symbol_sources.items():
+                if (held_out := batch.held_out(symbol_source)) is not None:
+                    symbols = held_out.strings
+                elif symbol_source.per_type:
+                    symbols = symbol_source.of_types(types[str(symbol_source.column)])
+                else:
+                    symbols = batch.values(symbol_source, self.view).strings
+                self.vocabularies[attribute].add(attribute.transformed(symbols))
+            for name, source in self.vector_sources.items():
+                if name not in self.scalings:
+                    if source.per_type:
+                        vectors = source.of_types(types[str(source.column)])
+                    else:
+                        vectors = batch.values(source, self.view)
+                    _check_size(source, vectors, sums[name].shape[1] if name in sums else source.dim)
+                    sums[name] = sums.get(name, 0) + _moments(vectors)
+        for name, (count, total, squares) in sums.items():
+            mean = total / count
+            self.scalings[name] = self.vector_sources[name].scaling(
+                mean, np.maximum(squares / count - mean**2, 0)
+            )
+        return self
+
+    def _column(self, column: str, treebank: Treebank) -> Sequence[str]:
+        return self.view.strings(column, treebank.column(column).strings)
+
+    def first_columns(self) -> dict[Attribute | tuple[str, str], int]:
+        """Where each attribute's parts, each ("inputarc", column) and each ("vector", source) start."""
+        widths: dict[Attribute | tuple[str, str], int] = {a: v.parts for a, v in self.vocabularies.items()}
+        widths |= {("inputarc", name): 1 for name in self.numeric}
+        widths |= {("vector", name): 1 for name in self.vector_sources}
+        return dict(zip(widths, np.cumsum([0, *widths.values()]).tolist(), strict=False))
+
+    def encode(self, batch: Batch, cache: Cache | None = None, training: bool = False) -> FeatureColumns:
+        """The batch as the kernel reads it. A `cache` saves work over a stream; it is one thread's own."""
+        cache, treebank = {} if cache is None else cache, batch.treebank
+        renumbered = self._drop_full_types(cache)
+        raw = {column: self._number_types(column, treebank, cache) for column in self._typed_columns}
+        n_parts = sum(vocabulary.parts for vocabulary in self.vocabularies.values())
+        columns = np.empty(
+            (n_parts + len(self.numeric) + len(self.vector_sources), treebank.n_words), np.int32
+        )
+        for column, (ids, _) in raw.items():
+            columns[cache[column].places] = cache[column].codes.take(ids, axis=0).T
+        first = 0
+        for (attribute, symbol_source), vocabulary in zip(
+            self.symbol_sources.items(), self.vocabularies.values(), strict=True
+        ):
+            values = batch.held_out(symbol_source) if training else None
+            if values is None and not symbol_source.per_type:
+                values = batch.values(symbol_source, self.view)
+            if values is not None:
+                codes = vocabulary.encode(Transformed(values.strings), attribute.transforms)
+                columns[first : first + vocabulary.parts] = codes.take(values.ids, axis=1, mode="clip")
+            first += vocabulary.parts
+        rows = iter(columns[first:])
+        for column in self.numeric:
+            next(rows)[:] = treebank.numbers(column)
+        matrices = []
+        for name, source in self.vector_sources.items():
+            if source.per_type:
+                next(rows)[:] = raw[str(source.column)].ids
+                matrices.append(cache[str(source.column)].vectors[name])
+            else:
+                next(rows)[:] = np.arange(treebank.n_words)
+                matrices.append(self._scaled(name, batch.values(source, self.view)))
+                renumbered = True
+        return FeatureColumns(columns, matrices, raw, renumbered)
+
+    def _drop_full_types(self, cache: Cache) -> bool:
+        """Returns whether any had to go."""
+        full = [
+            column
+            for column, types in cache.items()
+            if len(types.strings) > _CACHED_TYPES or types.table.text_size > 64 * _CACHED_TYPES
+        ]
+        for column in full:
+            del cache[column]
+        return bool(full)
+
+    def _number_types(self, column: str, treebank: Treebank, cache: Cache) -> Column:
+        """A column numbered by the cache's types, to which its new strings are added."""
+        if treebank.format.find(column) is None:
+            cause = f"the model reads {column}, a column that {treebank.format.name} lacks"
+            raise RbmfeatError(cause, treebank.name)
+        if column not in cache:
+            cache[column] = self._new_types(column)
+        types = cache[column]
+        ids = types.table.number(treebank.data, treebank.fields, treebank.format.index(column))
+        known = len(types.strings)
+        if not known or len(types.table) > known:
+            types.strings += types.table.strings(known)
+            self._compute_types(column, types, known)
+        return Column(ids, types.strings)
+
+    def _new_types(self, column: str) -> _Types:
+        attributes = [
+            (attribute, source, self.vocabularies[attribute])
+            for attribute, source in self.symbol_sources.items()
+            if source.per_type and source.column == column
+        ]
+        first = self.first_columns()
+        places = [
+            first[attribute] + part for attribute, _, known in attributes for part in range(known.parts)
+        ]
+        return _Types(attributes, np.array(places, np.intp), np.empty((0, len(places)), np.int32))
+
+    def _compute_types(self, column: str, types: _Types, known: int) -> None:
+        """Runs the column's sources on the strings after the first `known`."""
+        new = self.view.strings(column, types.strings[known:])
+        symbols: dict[SymbolSource, Transformed] = {}
+        parts = [np.empty((0, len(new)), np.int32)]
+        for attribute, symbol_source, vocabulary in types.attributes:
+            if symbol_source not in symbols:
+                symbols[symbol_source] = Transformed(symbol_source.of_types(new))
+            parts.append(vocabulary.encode(symbols[symbol_source], attribute.transforms))
+        types.codes = _appended(types.codes, known, np.concatenate(parts).T)
+        for name, source in self.vector_sources.items():
+            if source.per_type and source.column == column:
+                vectors = self._scaled(name, source.of_types(new))
+                types.vectors[name] = _appended(types.vectors[name], known, vectors) if known else vectors
+
+    def _scaled(self, name: str, vectors: NDArray[Any]) -> NDArray[np.float32]:
+        source, scaling = self.vector_sources[name], self.scalings[name]
+        _check_size(source, vectors, len(scaling.mean))
+        return source.scaled(vectors, scaling)
+
+    def to_stored(self) -> dict[str, Any]:
+        return {
+            "vocabularies": {
+                str(attribute): {"strings": vocabulary.strings, "parts": vocabulary.parts}
+                for attribute, vocabulary in self.vocabularies.items()
+            },
+            "sources": {name: scaling._asdict() for name, scaling in self.scalings.items()},
+        }
+
+    def restore(self, stored: Stored) -> "Featuriser":
+        """Takes over the vocabularies and scalings that `to_stored` gave."""
+        for attribute in self.symbol_sources:
+            entry = stored.child("vocabularies").child(str(attribute))
+            parts = entry.value("parts", int)
+            require(1 <= parts <= (MAX_SPLIT_PARTS if attribute.split else 1), "a bad number of parts")
+            self.vocabularies[attribute] = Vocabulary(attribute.split, entry.strings("strings"), parts)
+        for name, source in self.vector_sources.items():
+            self.scalings[name] = Scaling.from_stored(stored.child("sources").child(name), source.dim)
+        return self
+
+
+def _check_size(source: VectorSource, vectors: NDArray[Any], dim: int | None) -> None:
+    if dim is not None and vectors.shape[1] != dim:
+        raise RbmfeatError(f"{source.name} gives {vectors.shape[1]} numbers, not {dim}")
+
+
+def _moments(vectors: NDArray[Any]) -> NDArray[np.float64]:
+    """(3, dim): the number of vectors, their sum, and the sum of their squares."""
+    squares = np.einsum("ij,ij->j", vectors, vectors, dtype=np.float64)
+    return np.stack([np.full(len(squares), len(vectors)), vectors.sum(axis=0, dtype=np.float64), squares])
+
+
+def _appended(matrix: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
+    """`matrix` with `rows` after its first `used` ones; it doubles when it is full."""
+    if used + len(rows) > len(matrix):
+        matrix = np.concatenate([matrix[:used], np.zeros((used + len(rows), rows.shape[1]), matrix.dtype)])
+    matrix[used : used + len(rows)] = rows
+    return matrix

@@ -1,0 +1,1 @@
+"""Layers that learn by back-propagation, and their optimiser."""

@@ -1,0 +1,256 @@
+"""Stages that decide by templates and a learner."""
+
+import json
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import KW_ONLY, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+from rbmfeat.core.container import Stored, require
+from rbmfeat.core.epochs import Checkpoint
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.estimator import estimator
+from rbmfeat.core.settings import Dropout, MinCount
+from rbmfeat.parser.features import FeatureModel
+from rbmfeat.parser.features.adapting import adapt, columns_read
+from rbmfeat.parser.features.compiler import CompiledFeatures
+from rbmfeat.parser.features.featuriser import Featuriser
+from rbmfeat.parser.features.model import SETTINGS
+from rbmfeat.parser.features.vocabulary import Attribute
+from rbmfeat.parser.models import Stage, Training
+from rbmfeat.parser.sources import Batch, Sources, SymbolSource, View
+from rbmfeat.parser.training import online
+from rbmfeat.parser.training.collapse import check_classifier
+from rbmfeat.parser.training.examples import DevScorer, Targets, TrainingSet
+from rbmfeat.parser.training.learners import learner_of
+from rbmfeat.parser.training.settings import Epochs, Exploration, Hidden, LearnerSettings, LearningRate
+from rbmfeat.parser.transition.classifier import Classifier
+from rbmfeat.parser.transition.systems import TransitionSystem
+
+_TINY_WORDS = 500  # on Greek dev, keeping every feature helps or ties with 200 words, and can hurt with 850
+
+
+class Plan(NamedTuple):
+    """What a stage's arguments come to, once the defaults are filled in."""
+
+    features: FeatureModel
+    system: TransitionSystem
+    settings: LearnerSettings
+
+
+@estimator
+class ClassifierStage(Stage):
+    """The base of the parser and of the tagging stages.
+
+    A subclass also has the settings `features` and `learner`, in its own order. Those left at None come from
+    the feature file, or else from the learner's defaults.
+
+    Parameters
+    ----------
+    epochs : passes over the training data.
+    hidden : the network learner's hidden units.
+    learning_rate : at the start; it falls to zero.
+    dropout : the share of features left out at each step.
+    exploration : how often training follows its own choice, where the system has a dynamic oracle.
+    min_count : how often a feature must occur to get weights. With under 500 words, the default is 1.
+
+    Attributes
+    ----------
+    classifier_ : the compiled templates and their weights.
+    settings_ : the settings of training, with the defaults filled in.
+    """
+
+    CONTEXT_FEATURES: ClassVar[tuple[str, ...]] = ()  # shipped templates that are added for an encoder
+
+    _: KW_ONLY
+    epochs: Epochs | None = None
+    hidden: Hidden | None = None
+    learning_rate: LearningRate | None = None
+    dropout: Dropout | None = None
+    exploration: Exploration | None = None
+    min_count: MinCount | None = None
+
+    def default_features(self) -> FeatureModel:
+        """The templates, if none are given and there are no vectors."""
+        raise NotImplementedError
+
+    def vector_features(self, sources: Sources) -> list[str]:
+        """The names of the shipped templates that are added to the default ones for these sources."""
+        return []
+
+    def own_sources(self) -> list[SymbolSource]:
+        """The sources that the stage has learned for itself."""
+        return []
+
+    def system(self, features: FeatureModel) -> TransitionSystem:
+        raise NotImplementedError
+
+    def dev_scorer(self, features: CompiledFeatures, dev: Batch) -> DevScorer:
+        raise NotImplementedError
+
+    def feature_model(self, sources: Sources) -> FeatureModel:
+        """The templates as given, or else the default ones."""
+        given = self.get_params(deep=False)["features"]
+        if given is not None:
+            return FeatureModel.of(given)
+        added = self.vector_features(sources)
+        if sources.context:
+            added = [*added, *self.CONTEXT_FEATURES]
+        return self.default_features() + FeatureModel.shipped(*added)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return tuple(columns_read(self.feature_model(Sources())))
+
+    def check_input(self, training: Training) -> None:
+        """Nothing is refused: templates give way to the columns that there are."""
+
+    def plan(self, features: FeatureModel) -> Plan:
+        return Plan(features, self.system(features), LearnerSettings.of(self.checked_params(), features))
+
+    def check_settings(self, sources: Sources) -> None:
+        learner = self.plan(self.feature_model(sources)).settings.learner
+        if not isinstance(learner, str):
+            from rbmfeat.parser.training.scikit import check_linear
+
+            check_linear(learner)
+
+    def examples(self, training: Training, plan: Plan, targets: Callable[[Batch], Targets]) -> TrainingSet:
+        """The training data encoded, with the right answers that `targets` gives for each batch."""
+        earlier = self.start_stage(training)
+        start = earlier.classifier_ if earlier else None
+        featuriser = self._featuriser(training, plan.features, start)
+        null_values = (
+            start.features.null_values if start else self.checked_params().get("null_values", "novalue")
+        )
+        return TrainingSet(training.data, targets, plan.system, plan.features, featuriser, null_values, start)
+
+    def learn(self, training: Training, plan: Plan, examples: TrainingSet) -> None:
+        """Sets `classifier_`, `history_` and `settings_`."""
+        settings = replace(
+            plan.settings,
+            random_state=training.random_state,
+            threads=training.threads,
+            verbose=training.verbose,
+        )
+        if self._keeps_every_feature(plan, examples):
+            settings = replace(settings, min_count=1)
+        with closing(examples):
+            dev = self.dev_scorer(examples.features, training.dev) if training.dev else None
+            if isinstance(settings.learner, str):
+                checkpoint = None
+                if training.checkpoint:
+                    checkpoint = Checkpoint(training.checkpoint, self._job(training, plan, examples.start))
+                classifier, self.history_ = online.learn(examples, settings, dev, checkpoint)
+            else:
+                from rbmfeat.parser.training import scikit
+
+                classifier, self.history_ = scikit.learn(examples, settings, dev)
+            if not training.is_fold:
+                check_classifier(self.KIND, classifier, examples)
+        self.classifier_: Classifier = classifier
+        if isinstance(self.get_params(deep=False)["learner"], str | None):
+            self.arguments_["learner"] = settings.as_arguments()["learner"]  # a loaded model names its own
+        plain = {name: value for name, value in self.arguments_.items() if not isinstance(value, dict)}
+        plain.pop("features", None)
+        self.settings_: dict[str, Any] = (
+            plain | settings.as_arguments() | {"random_state": settings.random_state}
+        )
+
+    def _keeps_every_feature(self, plan: Plan, examples: TrainingSet) -> bool:
+        """In a few sentences hardly any feature repeats, so only a `min_count` of the user's own applies."""
+        in_own_file = (
+            self.get_params(deep=False)["features"] is not None and "min_count" in plan.features.settings
+        )
+        is_tiny = sum(size.words for size in examples.sizes) < _TINY_WORDS
+        return is_tiny and self.min_count is None and not in_own_file
+
+    def plan_for(self, training: Training) -> Plan:
+        """The plan, with its templates fitted to the data, or taken from the model to start from."""
+        features, start = self.feature_model(training.sources), self.start_stage(training)
+        is_default = self.get_params(deep=False)["features"] is None
+        if start and is_default:
+            features = FeatureModel(
+                start.classifier_.features.model.templates,
+                {name: start.settings_.get(name) for name in SETTINGS},
+            )
+        unavailable = training.unavailable | training.later | set(self.writes)
+        features = adapt(features, training.data, unavailable, not training.is_fold, is_default)
+        plan = self.plan(features)
+        if start:
+            _check_start(plan, start)
+        return plan
+
+    def start_stage(self, training: Training) -> Self | None:
+        """The trained stage of this kind to go on from, if there is one."""
+        for stage in training.start:
+            if isinstance(stage, type(self)) and stage.KIND == self.KIND:
+                return stage
+        return None
+
+    def _featuriser(self, training: Training, features: FeatureModel, start: Classifier | None) -> Featuriser:
+        if start:
+            earlier = start.features.featuriser
+            featuriser = Featuriser(features, training.sources, earlier.view, self.own_sources()).restore(
+                Stored("", earlier.to_stored())
+            )
+        else:
+            hidden = sorted({*self.writes, *training.later, "DEPS"})
+            featuriser = Featuriser(features, training.sources, View(True, tuple(hidden)), self.own_sources())
+        featuriser.fit(training.data.batches())
+        for column, tags in training.data.values.items():  # a tagger may give a rare tag that no fold gave
+            if Attribute(column, ()) in featuriser.vocabularies:
+                featuriser.vocabularies[Attribute(column, ())].add(tags)
+        return featuriser
+
+    def _job(self, training: Training, plan: Plan, start: Classifier | None) -> dict[str, Any]:
+        """What must be the same for a checkpoint to be of use."""
+        return {
+            **plan.settings.as_arguments(),
+            **training.checksums(),
+            "feature model": list(map(str, plan.features)),
+            "model to start from": start and zlib.crc32(start.parameters.rows.tobytes()),
+            "setting": json.dumps(self.arguments_),
+        }
+
+    def _nested(self, name: str) -> Any:
+        if name == "learner" and isinstance(getattr(self, name), str):
+            setattr(self, name, learner_of(getattr(self, name)))
+        return super()._nested(name)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | self.settings_ | self.classifier_.describe()
+
+    def template_weights(self) -> dict[str, float]:
+        """Each template's share of the model's weight, the largest first."""
+        from rbmfeat.parser.transition.explaining import template_weights
+
+        self._check_fitted()
+        return template_weights(self.classifier_)
+
+    def to_stored(self) -> dict[str, Any]:
+        return {"settings": self.settings_, "classifier": self.classifier_.to_stored()}
+
+    def restore(self, stored: Stored) -> None:
+        self.settings_ = stored.value("settings", dict)
+        self.classifier_ = Classifier.from_stored(
+            stored.child("classifier"), self.sources_, self.own_sources()
+        )
+        require(len(self.classifier_.features.model) > 0, "no templates")
+
+
+def _check_start(plan: Plan, start: ClassifierStage) -> None:
+    ours = plan.settings.as_arguments()
+    differences = {
+        "templates": list(map(str, plan.features)) != list(map(str, start.classifier_.features.model)),
+        "algorithm": plan.system.name != start.classifier_.system.name,
+        "learner": ours["learner"] != start.settings_.get("learner"),
+        "recurrent layer": plan.settings.recurrent != (start.classifier_.parameters.recurrent is not None),
+        "hidden units": ours["hidden"] != start.settings_.get("hidden"),
+    }
+    if not isinstance(plan.settings.learner, str):
+        raise RbmfeatError("only the linear and network learners can start from a model")
+    for name, differs in differences.items():
+        if differs:
+            raise RbmfeatError(f"the {start.KIND} to start from differs from this one in its {name}")

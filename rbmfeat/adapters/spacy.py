@@ -1,0 +1,268 @@
+"""A model as a spaCy component. spaCy finds this module by its entry points.
+
+>>> import tempfile, spacy
+>>> from rbmfeat import Parser, sample
+>>> with tempfile.TemporaryDirectory() as folder:
+...     Parser(tagger=True).fit(sample.path("train.conllu")).save(f"{folder}/model")
+...     nlp = spacy.blank("en")
+...     component = nlp.add_pipe("rbmfeat", config={"model": f"{folder}/model"})
+...     doc = nlp("The farmer sold a horse.")
+>>> [token.dep_ for token in doc]
+['det', 'nsubj', 'ROOT', 'det', 'obj', 'punct']
+"""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokens import Doc, Token
+from spacy.util import DummyTokenizer, minibatch
+
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike
+
+if TYPE_CHECKING:  # spaCy imports this module for every pipeline, whether it uses the component or not
+    from rbmfeat.parser.models import Model
+
+TOKENIZER = "rbmfeat.Tokenizer.v1"
+
+Word = dict[str, Any]  # its columns, as `Treebank.to_dicts` gives them
+
+
+class _Segments(NamedTuple):
+    """What a model's tokeniser finds in one text, by characters."""
+
+    sentence_starts: set[int]
+    tokens: dict[tuple[int, int], list[str]]  # each token's start and end, and its words
+
+
+class Component:
+    """Fills the tags, morphology, lemmas, heads and labels of a `Doc`, without changing its tokens.
+
+    Sentence starts that are already set hold; the model's tokeniser decides the others.
+
+    Parameters
+    ----------
+    path : path
+        The model file. It is read on first use, unless `from_disk` has brought a copy by then.
+    language : str
+        For a model that finds sentences by rule.
+    options : dict
+        Those of the model's `predict`, such as `beam` and `retag`.
+    """
+
+    def __init__(self, path: PathLike | None, language: str, options: dict[str, Any]) -> None:
+        self.path, self.language, self.options = path, language, options
+        self._model: Model | None = None
+
+    def loaded(self) -> "Model":
+        """The model. It cannot be called `model`: spaCy reads that attribute as it adds a component."""
+        if self._model is None:
+            if self.path is None:
+                raise RbmfeatError('name a model file: nlp.add_pipe("rbmfeat", config={"model": "my.model"})')
+            self._model = _load(self.path)
+        return self._model
+
+    def __call__(self, doc: Doc) -> Doc:
+        self._annotate([doc])
+        return doc
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            self._annotate(batch)
+            yield from batch
+
+    def segments(self, texts: Sequence[str]) -> list[_Segments]:
+        """The texts go through the tokeniser together, as the paragraphs of one."""
+        from rbmfeat.parser.treebank.surface import surface_tokens
+
+        treebank = self.loaded().tokenisation_.from_string("\n\n".join(texts), self.language)
+        found = [_Segments(set(), {}) for _ in texts]
+        if treebank.spans is None:
+            return found
+        forms, firsts = treebank.column("FORM").values(), surface_tokens(treebank).starts
+        text_starts = np.cumsum([0, *(len(text) + 2 for text in texts)])
+        owners = np.searchsorted(text_starts, treebank.spans[:, 0], "right") - 1
+        spans = (treebank.spans - text_starts[owners, None]).tolist()
+        for word in treebank.starts[:-1]:
+            found[owners[word]].sentence_starts.add(spans[word][0])
+        for first, end in itertools.pairwise(firsts.tolist()):
+            found[owners[first]].tokens[tuple(spans[first])] = forms[first:end]
+        return found
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
+        segments = self.segments([doc.text for doc in docs])
+        sentences = [_sentences(doc, found) for doc, found in zip(docs, segments, strict=True)]
+        given = [[word for _, word in sentence] for own in sentences for sentence in own]
+        parsed = iter(self.loaded().predict(given, **self.options).to_dicts() if given else [])
+        for doc, own in zip(docs, sentences, strict=True):
+            arcs: dict[int, tuple[int, str]] = {}
+            for sentence in own:
+                arcs |= _copy_back([token for token, _ in sentence], next(parsed))
+            _finish(doc, arcs)
+
+    def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
+        os.makedirs(path, exist_ok=True)
+        self.loaded().save(Path(path, "model"))
+
+    def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
+        self._model = _load(Path(path, "model"))
+        return self
+
+    def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.to_disk(folder)
+            return Path(folder, "model").read_bytes()
+
+    def from_bytes(self, content: bytes, exclude: Iterable[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").write_bytes(content)
+            return self.from_disk(folder)
+
+
+def _load(path: PathLike) -> "Model":
+    from rbmfeat.parser.models import load
+
+    return load(path)
+
+
+def _sentences(doc: Doc, segments: _Segments) -> list[list[tuple[Token, Word]]]:
+    """Each sentence's words, with the token that holds each. White space is left out."""
+    sentences: list[list[tuple[Token, Word]]] = []
+    opens = True
+    for token in doc:
+        is_start = token.is_sent_start
+        opens |= token.idx in segments.sentence_starts if is_start is None else is_start
+        if token.is_space:
+            continue
+        if opens:
+            sentences.append([])
+            opens = False
+        forms = segments.tokens.get((token.idx, token.idx + len(token)), [])
+        if len(forms) > 1:
+            sentences[-1] += [(token, {"form": form}) for form in forms]
+        else:
+            values = token.text, token.lemma_, token.pos_, token.tag_, str(token.morph)
+            cells = (" ".join(value.split()) for value in values)
+            sentences[-1].append(
+                (token, dict(zip(("form", "lemma", "upos", "xpos", "feats"), cells, strict=True)))
+            )
+    return sentences
+
+
+def _copy_back(tokens: list[Token], words: list[Word]) -> dict[int, tuple[int, str]]:
+    """Gives each token the columns of its word, and returns its head and label, by positions in the `Doc`.
+
+    Of the words of a multiword token, the one nearest to the root stands for it.
+    """
+
+    def depth(word: Word) -> int:
+        steps = 0
+        while word["head"]:
+            word, steps = words[word["head"] - 1], steps + 1
+        return steps
+
+    arcs = {}
+    for token, pairs in itertools.groupby(zip(tokens, words, strict=True), lambda pair: pair[0]):
+        own = [word for _, word in pairs]
+        word = own[0] if len(own) == 1 else min(own, key=depth)
+        if word["upos"] in UNIVERSAL_TAGS:
+            token.pos_ = word["upos"]
+        if tag := next((word[name] for name in ("xpos", "upos") if word[name] != "_"), None):
+            token.tag_ = tag
+        if word["lemma"] != "_" or word["form"] == "_":
+            token.lemma_ = word["lemma"]
+        token.set_morph("|".join(pair for pair in word["feats"].split("|") if pair.count("=") == 1))
+        if word["head"] is not None:
+            arcs[token.i] = (
+                (tokens[word["head"] - 1].i, word["deprel"]) if word["head"] else (token.i, "ROOT")
+            )
+    return arcs
+
+
+def _finish(doc: Doc, arcs: dict[int, tuple[int, str]]) -> None:
+    """Sets the arcs. White space is annotated as by spaCy's own models, and hangs from the word before it."""
+    before = min(arcs, default=0)
+    has_trees = bool(arcs) or all(token.is_space for token in doc)
+    for token in doc:
+        if token.is_space:
+            token.pos_, token.tag_, token.lemma_ = "SPACE", "_SP", token.text
+            token.set_morph("")
+            arcs[token.i] = before, "ROOT" if token.i == before else "dep"
+        else:
+            before = token.i
+    if has_trees and len(doc):
+        heads = np.array([arcs[i][0] - i for i in range(len(doc))]).astype(np.uint64)
+        labels = np.array([doc.vocab.strings.add(arcs[i][1]) for i in range(len(doc))], np.uint64)
+        doc.from_array(["HEAD", "DEP"], np.stack([heads, labels], 1))
+
+
+@Language.factory(
+    "rbmfeat",
+    assigns=[f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep", "is_sent_start")],
+    default_config={"model": None, "beam": None, "retag": False},
+)
+def make_component(nlp: Language, name: str, model: str | None, beam: int | None, retag: bool) -> Component:
+    options = {option: value for option, value in {"beam": beam, "retag": retag}.items() if value}
+    return Component(model and os.path.abspath(os.path.expanduser(model)), nlp.lang or "xx", options)
+
+
+class Tokenizer(DummyTokenizer):
+    """Cuts a text as the model of the pipeline's rbmfeat component does. The `Doc` keeps every character."""
+
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+
+    def __call__(self, text: str) -> Doc:
+        component = next((pipe for _, pipe in self.nlp.components if isinstance(pipe, Component)), None)
+        if component is None:
+            raise RbmfeatError('this tokenizer needs the component: nlp.add_pipe("rbmfeat", config=...)')
+        [segments] = component.segments([text])
+        pieces: list[str] = []
+        spaces: list[bool] = []
+
+        def add_gap(gap: str) -> None:
+            if pieces and gap.startswith(" "):
+                spaces[-1], gap = True, gap[1:]
+            if gap:
+                pieces.append(gap)
+                spaces.append(False)
+
+        done = 0
+        for (start, end), words in segments.tokens.items():
+            add_gap(text[done:start])
+            token, done = text[start:end], end
+            own = words if "".join(words) == token else [token]
+            pieces += own
+            spaces += [False] * len(own)
+        add_gap(text[done:])
+        return Doc(self.nlp.vocab, pieces, spaces)
+
+
+@spacy.registry.tokenizers(TOKENIZER)
+def make_tokenizer() -> type[Tokenizer]:
+    return Tokenizer
+
+
+def load(model: PathLike, language: str = "xx", **config: Any) -> Language:
+    """A spaCy pipeline in which the model does everything, finding the tokens too.
+
+    Parameters
+    ----------
+    model : path
+    language : str
+        spaCy's code, for its lexical attributes such as `is_stop`; "xx" is any language.
+    **config
+        The component's other settings: `beam` and `retag`.
+    """
+    nlp = spacy.blank(language, config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
+    component: Any = nlp.add_pipe("rbmfeat", config={"model": os.fspath(model), **config})
+    component.loaded()  # a faulty file is reported now
+    return nlp

@@ -1,0 +1,191 @@
+"""The one file format of models, vectors and checkpoints: JSON and raw arrays, with a checksum.
+
+    magic (8 bytes) | version (uint32) | CRC-32 of all that follows (uint32) | header size (uint64) |
+    JSON header | arrays, each at a multiple of 64 bytes
+
+All numbers are little-endian. The header is {"kind": ..., "content": ...}, where an array stands as
+{"$array": [type, shape, offset from the first array]}. Nothing in a file is ever run.
+"""
+
+import json
+import math
+import os
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import ZIP_MAGIC, PathLike, check_not_output, read_bytes, write_atomically
+
+MAGIC = b"\x89RBMFEAT"
+VERSION = 2  # which is written; all earlier ones are read
+
+_PREAMBLE = struct.Struct("<8sIIQ")
+_CHECKED_FROM = 16
+_ALIGNMENT = 64
+_TYPES = ("|i1", "|u1", "<i4", "<u4", "<i8", "<u8", "<f2", "<f4", "<f8")
+
+T = TypeVar("T")
+
+
+class Stored:
+    """One level of a file's content. Each accessor checks the type and shape of what it returns."""
+
+    def __init__(self, kind: str, content: Mapping[str, Any], version: int = VERSION) -> None:
+        self.kind, self.version = kind, version
+        self._content = content
+
+    def __contains__(self, name: str) -> bool:
+        return self._content.get(name) is not None
+
+    def value(self, name: str, expected: type[T]) -> T:
+        value = self._content.get(name)
+        require(isinstance(value, expected), f"{name} is missing or of the wrong type")
+        return value  # type: ignore[return-value]
+
+    def child(self, name: str) -> "Stored":
+        return Stored(self.kind, self.value(name, dict), self.version)
+
+    def children(self, name: str) -> list["Stored"]:
+        """A list of levels, each of which names its own kind."""
+        entries = self.value(name, list)
+        require(all(isinstance(entry, dict) for entry in entries), f"{name} must hold tables")
+        return [Stored(str(entry["kind"]), entry, self.version) for entry in entries]
+
+    def updated(self, **content: Any) -> "Stored":
+        """A copy with other values under these names, for reading an older version as the present one."""
+        return Stored(self.kind, {**self._content, **content}, self.version)
+
+    def strings(self, name: str) -> list[str]:
+        values = self.value(name, list)
+        require(set(map(type, values)) <= {str}, f"{name} must hold text")
+        "".join(values).encode()  # JSON can spell lone surrogates, which no output could hold
+        return values
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+        """The array, whose sizes must be `shape` (None for any) and whose numbers must be finite."""
+        array = self.value(name, np.ndarray)
+        fits = array.ndim == len(shape) and all(
+            n in (None, m) for n, m in zip(shape, array.shape, strict=True)
+        )
+        require(array.dtype == dtype and fits, f"{name} has the wrong type or shape")
+        require(array.dtype.kind != "f" or np.isfinite(array).all(), f"{name} holds a non-finite number")
+        return array
+
+
+def require(condition: object, fault: str) -> None:
+    """Inside `opened`, refuses the file unless `condition` holds."""
+    if not condition:
+        raise ValueError(fault)
+
+
+def save(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
+    """Writes nested dictionaries and lists of JSON values and arrays. Equal content gives equal bytes."""
+    blocks: list[memoryview | bytes] = []
+
+    def place(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.str not in _TYPES:
+            raise TypeError(f"cannot store {value!r}")
+        offset = sum(map(len, blocks))
+        blocks.extend([value.ravel().view(np.uint8).data, bytes(-value.nbytes % _ALIGNMENT)])
+        return {"$array": [value.dtype.str, value.shape, offset]}
+
+    header = json.dumps({"kind": kind, "content": content}, default=place, separators=(",", ":")).encode()
+    header += b" " * (-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
+    checksum = zlib.crc32(struct.pack("<Q", len(header)) + header)
+    for block in blocks:
+        checksum = zlib.crc32(block, checksum)
+    with write_atomically(path, compress=False) as stream:
+        stream.write(_PREAMBLE.pack(MAGIC, VERSION, checksum, len(header)) + header)
+        stream.writelines(blocks)
+
+
+def is_container(path: PathLike) -> bool:
+    """Whether it is a file of ours, which may be compressed."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC or _is_compressed_container(path)
+
+
+def _is_compressed_container(path: PathLike) -> bool:
+    try:
+        return next(read_bytes(path), b"").startswith(MAGIC)
+    except RbmfeatError:  # whoever reads the file will say why
+        return False
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An array that starts on a cache line, so that a row touches as few lines as it can."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+@contextmanager
+def opened(path: PathLike, *kinds: str) -> Iterator[Stored]:
+    """The content of a file of one of `kinds`. A failed check inside the block refuses the file by name."""
+    data = _checked_bytes(path, kinds[0])
+    _, version, _, header_size = _PREAMBLE.unpack_from(data.data)
+    start = _PREAMBLE.size + header_size
+
+    def revive(entry: dict[str, Any]) -> object:
+        if "$array" not in entry:
+            return entry
+        dtype, shape, offset = entry["$array"]
+        require(dtype in _TYPES and min([offset, *shape]) >= 0 and offset % _ALIGNMENT == 0, "a bad array")
+        require(max(shape, default=0) <= max(len(data), 1 << 16), "an array larger than the file")
+        return np.frombuffer(data.data, dtype, math.prod(shape), start + offset).reshape(shape)
+
+    try:
+        header = json.loads(data[_PREAMBLE.size : start].tobytes(), object_hook=revive)
+        if header["kind"] not in kinds:
+            raise RbmfeatError(f"is a {header['kind']} file, where a {kinds[0]} file is needed")
+        yield Stored(header["kind"], header, version).child("content")
+    except RbmfeatError as error:
+        raise RbmfeatError(error.cause, path) from None
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise RbmfeatError(f"not a valid {kinds[0]} file: {error}", path) from None
+
+
+def _checked_bytes(path: PathLike, kind: str) -> NDArray[np.uint8]:
+    data = _all_bytes(path, kind)
+    if len(data) < _PREAMBLE.size:
+        raise RbmfeatError(f"not an rbmfeat {kind} file", path)
+    _, version, checksum, _ = _PREAMBLE.unpack_from(data.data)
+    if not 1 <= version <= VERSION:
+        raise RbmfeatError(f"has format version {version}; this rbmfeat reads 1 to {VERSION}", path)
+    if zlib.crc32(data[_CHECKED_FROM:].data) != checksum:
+        raise RbmfeatError("damaged or cut short: its checksum does not match", path)
+    return data
+
+
+def _all_bytes(path: PathLike, kind: str) -> NDArray[np.uint8]:
+    """A file's content, decompressed if need be. One that is not ours is refused by its first bytes."""
+    if not kind.endswith("checkpoint"):  # which is read in order to be replaced
+        check_not_output(path)
+    with open(path, "rb") as stream:
+        if not stream.seekable():
+            raise RbmfeatError(f"a {kind} file cannot be read from a pipe", path)
+        opening = stream.read(len(MAGIC))
+        if opening == MAGIC:
+            data = aligned_empty((os.fstat(stream.fileno()).st_size,), np.uint8)
+            stream.seek(0)
+            stream.readinto(data.data)
+            return data
+    if opening.startswith(ZIP_MAGIC) and os.fspath(path).lower().endswith(".mco"):
+        raise RbmfeatError("is a Java MaltParser model, which rbmfeat cannot read; retrain it", path)
+    chunks = read_bytes(path)
+    first = next(chunks, b"")
+    if not first.startswith(MAGIC):
+        raise RbmfeatError(f"not an rbmfeat {kind} file", path)
+    pieces = [np.frombuffer(chunk, np.uint8) for chunk in (first, *chunks)]
+    return np.concatenate(pieces, out=aligned_empty((sum(map(len, pieces)),), np.uint8))

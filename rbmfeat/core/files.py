@@ -1,0 +1,292 @@
+"""Every text file is read, and every file is written, through here. The path "-" is the standard stream."""
+
+import codecs
+import io
+import os
+import re
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import numpy as np
+from xopen import xopen
+
+from rbmfeat.core.errors import RbmfeatError, quoted
+
+PathLike = str | os.PathLike[str]
+
+MAX_LINE = 1 << 20  # characters
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+ZIP_MAGIC = b"PK\x03\x04"
+_NOT_CONTENT = re.compile(r"/$|^__MACOSX/|(^|/)\.DS_Store$")  # in an archive: folders, and what macOS adds
+_CHUNK = 1 << 21  # bytes; enough that the Python around each chunk costs little
+_PIECE = 1 << 16  # bytes decoded at a time: large strings of every size would fragment the heap
+_NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")  # for hosts and source code
+_ALSO_INPUT = "is also an input; choose another output"
+
+# The files that the running command will replace, as they were when it began. See `guarding`.
+_guarded: list[tuple[PathLike, tuple[int, ...]]] = []
+
+
+def cache_folder(kind: str) -> Path:
+    """Where files of one kind are kept between runs: under $RBMFEAT_CACHE, or else the user's cache."""
+    import pooch
+
+    return Path(os.environ.get("RBMFEAT_CACHE") or pooch.os_cache("rbmfeat")).expanduser() / kind
+
+
+def display_name(path: PathLike) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def _standard(name: str) -> BinaryIO:
+    """Looked up at each use, since a notebook or a test may replace the stream, or a shell close it."""
+    if not hasattr(getattr(sys, name), "buffer"):
+        raise RbmfeatError(f"{name} is closed or takes text only; name a file instead")
+    return cast(BinaryIO, getattr(sys, name).buffer)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise RbmfeatError(f"unknown encoding {encoding!r}") from None
+    if codecs.lookup(encoding).name in _NOT_FOR_FILES:
+        raise RbmfeatError(f"{encoding!r} is not an encoding of text files")
+
+
+def _identity(path: PathLike) -> tuple[int, ...] | None:
+    """What all the names of a regular file have in common; None for anything else. "-" is standard input."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
+    except (OSError, ValueError, AttributeError):  # no such file, or standard input is closed or replaced
+        return None
+    return (status.st_dev, status.st_ino, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def same_file(first: PathLike, second: PathLike) -> bool:
+    identity = _identity(first)
+    return identity is not None and identity == _identity(second)
+
+
+def check_apart(output: PathLike, source: PathLike) -> None:
+    """Refuses an output that would replace this input."""
+    if output != "-" and same_file(output, source):
+        raise RbmfeatError(_ALSO_INPUT, output)
+
+
+@contextmanager
+def guarding(outputs: Iterable[PathLike]) -> Iterator[None]:
+    """Within the block, reading a file that one of `outputs` would replace is refused."""
+    before = len(_guarded)
+    for output in outputs:
+        if output != "-" and (identity := _identity(output)):
+            _guarded.append((output, identity))
+    try:
+        yield
+    finally:
+        del _guarded[before:]
+
+
+def check_not_output(path: PathLike) -> None:
+    """What every reader calls before it opens a file."""
+    for output, identity in _guarded:
+        if identity == _identity(path):
+            raise RbmfeatError(_ALSO_INPUT, output)
+
+
+def read_bytes(path: PathLike) -> Iterator[bytes]:
+    """The decompressed content, in chunks as they arrive. A zip archive stands for the one file in it."""
+    check_not_output(path)
+    with nullcontext(_standard("stdin")) if path == "-" else open(path, "rb") as source:
+        try:
+            stream = cast(io.BufferedIOBase, xopen(_unzipped(source, path), "rb", threads=0))
+            # A decompressor's read1 gives a few kilobytes; only a pipe needs that promptness.
+            read = stream.read if source.seekable() else stream.read1
+            while chunk := read(_CHUNK):
+                yield chunk
+        except (MemoryError, RbmfeatError):
+            raise
+        except Exception as error:  # each decompressor that xopen may choose has its own error class
+            cause = "damaged or cut short"
+            if (suffix := Path(path).suffix) in COMPRESSED:  # xopen believes the name
+                cause += f", or not compressed as the ending {suffix} says"
+            raise RbmfeatError(f"{cause}: {error}", display_name(path)) from None
+
+
+def _unzipped(source: BinaryIO, path: PathLike) -> BinaryIO:
+    """The one file in a zip archive, or else the stream itself. An archive cannot be read from a pipe."""
+    if not source.seekable():
+        return source
+    start = source.tell()
+    is_zip = source.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+    source.seek(start)
+    if not is_zip:
+        return source
+    import zipfile
+
+    archive = zipfile.ZipFile(source)
+    names = [name for name in archive.namelist() if not _NOT_CONTENT.search(name)]
+    if len(names) != 1:
+        listed = ", ".join(map(quoted, names[:10])) + (", ..." if len(names) > 10 else "")
+        cause = f"is a zip archive of {len(names):,} files ({listed}); unpack it and name one"
+        raise RbmfeatError(cause, display_name(path))
+    return cast(BinaryIO, archive.open(names[0]))
+
+
+def read_characters(path: PathLike, encoding: str = "utf-8", translate: bool = False) -> Iterator[str]:
+    """The text in chunks as it arrives, without a byte order mark. `translate` makes all line ends LF."""
+    for _, chunk in _recoded(read_bytes(path), display_name(path), encoding, "strict", translate):
+        yield chunk.decode()
+
+
+def _recoded(
+    chunks: Iterable[bytes], name: str, encoding: str, errors: str, translate: bool
+) -> Iterator[tuple[int, bytes]]:
+    """Checked UTF-8 in chunks of whole characters, each with the number of the line in which it starts."""
+    recoder = _Recoder(name, encoding, errors, translate)
+    for chunk in chunks:
+        line = recoder.line
+        pieces = (chunk[start : start + _PIECE] for start in range(0, len(chunk), _PIECE))
+        yield line, b"".join(map(recoder.recode, pieces))
+    yield recoder.line, recoder.recode(b"")
+
+
+class _Recoder:
+    """Turns the pieces of one file into checked UTF-8, and counts its lines."""
+
+    def __init__(self, name: str, encoding: str, errors: str, translate: bool) -> None:
+        check_encoding(encoding)
+        self.line = 1
+        self._name, self._encoding = name, encoding
+        self._decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(encoding)(errors), translate
+        )
+        self._is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
+        self._escapes = "strict" if errors == "strict" else "surrogatepass"
+        self._is_first = True
+
+    def recode(self, piece: bytes) -> bytes:
+        """The whole characters so far. An empty piece ends the file."""
+        held_back = self._decoder.getstate()
+        try:
+            text = self._decoder.decode(piece, final=not piece)
+            is_whole = held_back == self._decoder.getstate() == (b"", 0)
+            is_unchanged = self._is_utf8 and is_whole and b"\r" not in piece
+            data = piece if is_unchanged else text.encode("utf-8", self._escapes)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                self.line += error.object[: error.start].decode(self._encoding, "replace").count("\n")
+            raise self._refusal("") from None
+        if self._is_first and data:
+            data, self._is_first = data.removeprefix(codecs.BOM_UTF8), False
+        if (nul := data.find(b"\0")) >= 0:
+            self.line += data.count(b"\n", 0, nul)
+            raise self._refusal("a NUL character: ")
+        self.line += int(
+            np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        )  # bytes.count is slower
+        return data
+
+    def _refusal(self, sign: str) -> RbmfeatError:
+        cause = f"{sign}not {self._encoding} text; name the file's encoding with --encoding"
+        return RbmfeatError(cause, self._name, self.line)
+
+
+def read_text(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """The text in chunks of whole lines, each line ending in LF, without a byte order mark."""
+    return as_text(read_bytes(path), display_name(path), encoding)
+
+
+def as_text(chunks: Iterable[bytes], name: str, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """`read_text` for a file's bytes. `errors` is as in `bytes.decode`."""
+    return (chunk.decode("utf-8", "surrogatepass") for chunk in as_utf8(chunks, name, encoding, errors))
+
+
+def as_utf8(chunks: Iterable[bytes], name: str, encoding: str, errors: str = "strict") -> Iterator[bytes]:
+    """What `as_text` gives, as UTF-8. A kernel can read that, and most files are that already."""
+    unfinished = b""
+    for line, chunk in _recoded(chunks, name, encoding, errors, translate=True):
+        data = unfinished + chunk
+        if len(data) > MAX_LINE and len(data.partition(b"\n")[0].decode("utf-8", "surrogatepass")) > MAX_LINE:
+            cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
+            raise RbmfeatError(cause, name, line)
+        end = data.rfind(b"\n") + 1
+        unfinished = data[end:]
+        if end:
+            yield data[:end]
+    if unfinished:
+        yield unfinished + b"\n"
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line's number, from 1, and its text without the line end."""
+    return numbered_lines(read_text(path, encoding))
+
+
+def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    return enumerate((line for text in chunks for line in text[:-1].split("\n")), 1)
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses now an output that a long job could not write at its end."""
+    if path == "-":
+        return
+    if os.path.isdir(os.path.abspath(path)):
+        raise RbmfeatError("is a folder, where a file name is needed", path)
+    folder = Path(os.path.realpath(path)).parent
+    if not folder.is_dir():
+        raise RbmfeatError("its folder does not exist", path)
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise RbmfeatError("no permission to write it", path)
+    if not _is_stream(path) and not os.access(folder, os.W_OK):
+        raise RbmfeatError("no permission to write in its folder", path)
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, none of which can be replaced."""
+    is_descriptor = os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def write_atomically(path: PathLike, compress: bool = True) -> Iterator[BinaryIO]:
+    """A binary stream whose content replaces `path` only if the block ends well.
+
+    With `compress`, a name ending in .gz, .bz2, .xz or .zst is written in that format.
+    """
+    check_writable(path)
+    if path == "-":
+        yield _standard("stdout")
+        _standard("stdout").flush()
+        return
+    if _is_stream(path):
+        with open(path, "ab") as stream:
+            yield stream
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-100:]}")
+    try:
+        with xopen(draft, "wb", threads=0) if compress else open(draft, "wb") as output:
+            yield cast(BinaryIO, output)
+        with open(draft, "r+b") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with write_atomically(path) as stream:
+        stream.write(text.encode())

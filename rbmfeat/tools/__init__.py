@@ -1,0 +1,1 @@
+"""Jobs built on models: experiments, tuning, distillation, batches, pictures, help for annotators."""

@@ -1,0 +1,182 @@
+"""Distillation: a slow, accurate teacher labels text, and a fast student learns from that."""
+
+import copy
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike, check_encoding, display_name
+from rbmfeat.core.settings import check_range
+from rbmfeat.core.workers import thread_count
+from rbmfeat.parser.features.inputs import TAG_COLUMNS
+from rbmfeat.parser.models import Model, load
+from rbmfeat.parser.pipeline.pipeline import Pipeline
+from rbmfeat.parser.sources import Functions
+from rbmfeat.parser.stages.tagger import Tagger
+from rbmfeat.parser.training.data import Part
+from rbmfeat.parser.treebank import Treebank, TreebankLike
+from rbmfeat.parser.treebank.converting import convert
+from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS, read_treebank
+from rbmfeat.tools.experiments.cache import Cache
+from rbmfeat.vectors.sampling import even_sample
+from rbmfeat.vectors.text import read_sentences
+
+JOB_WORDS = 20_000  # that the teacher labels at a time, and so at most loses to an interruption
+
+# The treebank is the better data, and several times its size of text needs fewer epochs.
+_TREEBANK_WEIGHT = 2
+_STUDENT = {"tagger__epochs": 4, "morphology__epochs": 3, "lemmatiser__epochs": 3, "parser__epochs": 8}
+
+
+def distil(
+    teacher: Model | PathLike,
+    train: TreebankLike | Part,
+    text: PathLike | Sequence[PathLike],
+    student: Pipeline | None = None,
+    *,
+    words: int | None = None,
+    dev: TreebankLike | Part | None = None,
+    raw: bool = False,
+    encoding: str = "utf-8",
+    folder: PathLike | None = None,
+    functions: Functions = (),
+    n_jobs: int = 1,
+    verbose: bool = False,
+) -> Pipeline:
+    """A fast pipeline that has learned from a treebank, and from text that the teacher labelled.
+
+    Parameters
+    ----------
+    teacher : a model, or its file, that tags and parses bare words.
+    train, dev : the treebank, and held-out trees.
+    text : files with one sentence a line and spaces between its words.
+    student : the pipeline to train; by default `default_student()`. It is not changed. It gets no
+        stage for what the teacher does not predict.
+    words : label at most so many, as many from each file and spread through it; by default all.
+    raw : whether the text is raw, for the teacher to tokenise.
+    encoding : of the text.
+    folder : keeps the labelled text. What is there already is not labelled again.
+    functions : those that the teacher's templates call.
+    n_jobs : processes that label; -1 is one per core.
+
+    Examples
+    --------
+    >>> from rbmfeat import Parser, sample
+    >>> teacher = Parser(tagger=True, beam=4).fit(sample.path("train.conllu"))
+    >>> student = distil(teacher, sample.path("train.conllu"), sample.path("text.txt"), words=1000)
+    >>> [token.head for token in student.predict([["The", "dog", "sleeps"]])[0]]
+    [2, 3, 0]
+    """
+    paths = [text] if isinstance(text, str | os.PathLike) else list(text)
+    _check_text(paths, words, encoding)
+    thread_count(n_jobs)
+    model = teacher if isinstance(teacher, Model) else load(teacher, functions)
+    student = _fitting(default_student() if student is None else student, model)
+    treebank = train if isinstance(train, Part) else Part(train)
+    if not treebank.can_be_read_again:
+        raise RbmfeatError("the treebank is read several times, so it cannot come from a pipe")
+    format = student.training_for(treebank, dev).data.format  # a fault shows before hours of labelling
+
+    texts = [partial(_sentences, path, model if raw else None, encoding) for path in paths]
+    sentences = chain.from_iterable(read() for read in texts) if words is None else even_sample(texts, words)
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Cache(Path(scratch if folder is None else folder), n_jobs, verbose)
+        labelled = _labelled(teacher, model.functions, sentences, cache)
+
+        def read_labelled() -> Iterator[Treebank]:
+            return (convert(read_treebank(path, model.format_), format) for path in labelled)
+
+        # The weight also keeps the two apart, so that the tokeniser learns from the treebank alone.
+        weighted = replace(treebank, weight=_TREEBANK_WEIGHT * treebank.weight)
+        return student.fit([weighted, Part(read_labelled, treebank.weight)], dev=dev)
+
+
+def default_student() -> Pipeline:
+    """A pipeline with the settings that suit a million words or more."""
+    return Pipeline(folds=2).set_params(**_STUDENT)
+
+
+def _check_text(paths: Sequence[PathLike], words: int | None, encoding: str) -> None:
+    check_encoding(encoding)
+    if not paths:
+        raise RbmfeatError("distillation needs text to label")
+    if words is not None:
+        check_range("the number of words", words, 1, 10**12)
+        for path in paths:
+            if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+                raise RbmfeatError("is read twice to take a sample, so it must be a file", display_name(path))
+
+
+def _fitting(student: Pipeline, teacher: Model) -> Pipeline:
+    """A copy of the student without the stages to which the teacher gives nothing."""
+    teacher._check_fitted()
+    taught = {column for stage in teacher.stages for column in stage.writes}
+    if "HEAD" not in taught or not taught.intersection(TAG_COLUMNS):
+        raise RbmfeatError("a teacher must tag and parse bare words: train it with --pipeline or --tagger")
+    student = copy.copy(student)
+    if "FEATS" not in taught:
+        student.morphology = False
+    if "LEMMA" not in taught:
+        student.lemmatiser = False
+    if student.tagger:
+        tagger = Tagger() if student.tagger is True else copy.copy(student.tagger)
+        student.tagger = tagger.set_params(columns=[column for column in tagger.writes if column in taught])
+    return student
+
+
+def _sentences(path: PathLike, tokenising: Model | None, encoding: str) -> Iterator[Sequence[str]]:
+    """A file's sentences as lists of words. It is raw text if a model is given to tokenise it."""
+    if tokenising:
+        for batch in tokenising.tokenisation_.stream(path, encoding):
+            forms = batch.column("FORM").values()
+            yield from (forms[start:end] for start, end in pairwise(batch.starts.tolist()))
+        return
+    for chunk in read_sentences(path, encoding, 1):
+        for words in filter(None, map(str.split, chunk.split("\n"))):
+            if len(words) > MAX_SENTENCE_WORDS:
+                cause = f"has a line of {len(words):,} words, where one sentence a line is needed"
+                raise RbmfeatError(f"{cause}; for raw text, use --text", display_name(path))
+            yield words
+
+
+def _labelled(
+    teacher: Model | PathLike, functions: Functions, sentences: Iterable[Sequence[str]], cache: Cache
+) -> list[Path]:
+    """Files of the sentences with the teacher's annotation. Jobs get their input from files, too."""
+    cache.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=cache.folder) as drafts:
+        if isinstance(teacher, Model):
+            teacher.save(Path(drafts, "teacher"))
+            teacher = Path(drafts, "teacher")
+        calls = []
+        for number, some in enumerate(_portions(sentences)):
+            path = Path(drafts, f"{number}.json")
+            path.write_text(json.dumps(some))
+            calls.append({"sentences": path, "teacher": Path(teacher).resolve()})
+        if not calls:
+            raise RbmfeatError("the text has no sentence to label, or none within the number of words")
+        return cache.make("labelled", ".conllu.gz", partial(_label, functions), calls)
+
+
+def _portions(sentences: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
+    """Runs of sentences with `JOB_WORDS` or a little more."""
+    portion: list[Sequence[str]] = []
+    words = 0
+    for sentence in sentences:
+        portion.append(sentence)
+        words += len(sentence)
+        if words >= JOB_WORDS:
+            yield portion
+            portion, words = [], 0
+    if portion:
+        yield portion
+
+
+def _label(functions: Functions, target: Path, teacher: Path, sentences: Path) -> None:
+    load(teacher, functions).predict(json.loads(sentences.read_bytes())).write(target)

@@ -1,0 +1,122 @@
+import importlib.metadata
+import pickle
+
+import pytest
+import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spacy import displacy
+from spacy.tokens import Doc
+
+import rbmfeat.adapters.spacy
+from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, read_treebank, sample
+from rbmfeat.parser.treebank import treebank_from_string
+from tests.parser.evaluation.samples import CONTRACTION
+
+TEXT = "The farmer sold a young horse. We walked to the lighthouse."
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Parser(tagger=True).fit(
+        read_treebank(sample.path("train.conllu")) + treebank_from_string(CONTRACTION * 4)
+    )
+
+
+@pytest.fixture(scope="module")
+def path(model, tmp_path_factory):
+    model.save(path := tmp_path_factory.mktemp("spacy") / "model")
+    return path
+
+
+@pytest.fixture(scope="module")
+def nlp(path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rbmfeat", config={"model": str(path)})
+    return nlp
+
+
+@pytest.fixture(scope="module")
+def own(path):
+    return rbmfeat.adapters.spacy.load(path)
+
+
+def analysis(doc):
+    return [
+        (t.text, t.lemma_, t.pos_, t.tag_, str(t.morph), t.head.text, t.dep_) for t in doc if not t.is_space
+    ]
+
+
+def test_the_entry_points_lead_here():
+    for group in "spacy_factories", "spacy_tokenizers":
+        assert "rbmfeat.adapters.spacy" in [
+            entry.module for entry in importlib.metadata.entry_points(group=group)
+        ]
+
+
+def test_a_doc_gets_what_the_model_predicts(model, nlp, own):
+    expected = [
+        (t.form, t.lemma.strip("_"), t.upos, t.xpos, t.feats.strip("_"), (t.parent or t).form, t.deprel)
+        for sentence in model.parse_text(TEXT)
+        for t in sentence
+    ]
+    expected = [(*row[:-1], row[-1].replace("root", "ROOT")) for row in expected]
+    assert analysis(nlp(TEXT)) == analysis(own(TEXT)) == expected
+    assert [len(sentence) for sentence in nlp(TEXT).sents] == [7, 6]
+    assert "nsubj" in displacy.render(nlp(TEXT), jupyter=False)
+
+
+def test_white_space_hangs_from_a_neighbour(nlp):
+    doc = nlp("\n " + TEXT.replace(" a ", "  a\t").replace(". ", ".\n\n") + "\n")
+    assert analysis(doc) == analysis(nlp(TEXT))
+    spaces = [(token.pos_, token.dep_, token.head.text) for token in doc if token.is_space]
+    assert spaces == [("SPACE", "dep", head) for head in ("The", "sold", "a", ".", ".")]
+    assert len(list(doc.sents)) == 2
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*" \n\t\r.\u200b\u0301_#", "The", "tathe", "é"])).map("".join), max_size=3
+    )
+)
+def test_any_texts_keep_their_characters_and_get_trees(nlp, own, texts):
+    for pipeline in nlp, own:
+        docs = list(pipeline.pipe(texts))
+        assert [doc.text for doc in docs] == texts
+        assert list(map(analysis, docs)) == [analysis(pipeline(text)) for text in texts]
+        for doc in docs:
+            assert all([t.dep_ for t in sentence].count("ROOT") == 1 for sentence in doc.sents)
+
+
+def test_a_token_of_several_words_is_parsed_as_those(nlp, own):
+    for pipeline in nlp, own:
+        token = pipeline("We walked tathe mill.")[2]
+        assert (token.text, token.pos_, token.dep_, token.head.text) == ("tathe", "ADP", "case", "mill")
+
+
+def test_given_sentence_starts_and_tags_hold(nlp):
+    words = ["We", "walked", ".", "We", "walked", "we", "walked"]
+    starts = [True, False, False, False, False, True, None]
+    with pytest.warns(RbmfeatWarning, match="tags that the model never saw"):
+        doc = nlp(Doc(nlp.vocab, words, sent_starts=starts, pos=["X"] * 7, tags=["FW"] * 7))
+    assert [len(sentence) for sentence in doc.sents] == [5, 2]
+    assert {token.pos_ for token in doc} == {"X"}
+
+
+def test_a_saved_pipeline_holds_its_model(model, tmp_path):
+    model.save(tmp_path / "model")
+    nlp = rbmfeat.adapters.spacy.load(tmp_path / "model")
+    nlp.to_disk(tmp_path / "saved")
+    (tmp_path / "model").unlink()
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for copy in spacy.load(tmp_path / "saved"), from_bytes, pickle.loads(pickle.dumps(nlp)):
+        assert isinstance(copy.tokenizer, rbmfeat.adapters.spacy.Tokenizer)
+        assert analysis(copy(TEXT)) == analysis(nlp(TEXT))
+
+
+def test_a_missing_model_is_named():
+    nlp = spacy.blank("xx")
+    assert not hasattr(nlp.add_pipe("rbmfeat"), "model")  # which spaCy looks for, in some runs only
+    with pytest.raises(RbmfeatError, match="name a model file"):
+        nlp(TEXT)

@@ -1,0 +1,56 @@
+import itertools
+import threading
+import time
+
+import pytest
+
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.workers import poll, run_in_order, thread_count
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_results_come_in_order_with_few_in_flight(threads):
+    delivered = []
+
+    def items():
+        for item in range(40):
+            assert item - len(delivered) <= 2 * threads + 1
+            yield item
+
+    run_in_order(lambda item: time.sleep(-item % 3 / 1000) or item, items(), threads, delivered.append)
+    assert delivered == list(range(40))
+
+
+def test_a_result_does_not_wait_for_the_next_item():
+    answered = threading.Event()
+
+    def items():
+        yield 1
+        assert answered.wait(10)
+
+    run_in_order(str, items(), 2, lambda _: answered.set())
+
+
+def test_a_failure_stops_the_other_threads_and_later_deliveries():
+    def work(item):
+        while item > 1:
+            poll()
+            time.sleep(0.001)
+        return 1 / (1 - item)
+
+    delivered = []
+    with pytest.raises(ZeroDivisionError):
+        run_in_order(work, itertools.count(), 3, delivered.append)
+    assert delivered == [1]
+
+
+def test_negative_counts_leave_cores_free(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(4), raising=False)
+    assert [thread_count(n_jobs) for n_jobs in (-1, -2, -4, -9)] == [4, 3, 1, 1]
+
+
+def test_thread_counts():
+    assert (thread_count(None), thread_count(3)) == (1, 3) and thread_count(-1) >= 1
+    for wrong in (0, 1.5, "2", 10**400):
+        with pytest.raises(RbmfeatError, match="threads must be a whole number"):
+            thread_count(wrong)

@@ -1,0 +1,81 @@
+import gzip
+
+import pytest
+
+from rbmfeat import Parser, load, read_treebank, sample
+from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning
+from rbmfeat.tools.batch import parse_folder
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("batch") / "model"
+    Parser("bl", epochs=2).fit(sample.path("train.conllu")).save(path)
+    return path
+
+
+def make_folder(folder, names):
+    sentences = read_treebank(sample.path("train.conllu"))
+    for number, name in enumerate(names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        sentences[number : number + 3].write(folder / name)
+    return folder
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def test_each_file_is_parsed_to_its_own_name(model, run, tmp_path):
+    source = make_folder(tmp_path / "in", ["a.conllu", "deep/a.conllu.gz", ".hidden/b.conllu", "notes.txt"])
+    run("batch", model, source, "-o", tmp_path / "out", "--pattern", "*.conllu*", "-j", 1, "--confidence")
+    found, parser = contents(tmp_path / "out"), load(model)
+    assert sorted(found) == ["a.conllu", "deep/a.conllu.gz"]
+    assert found["a.conllu"] == parser.predict(source / "a.conllu", confidence=True).data
+    assert gzip.decompress(found["deep/a.conllu.gz"]).count(b"\n\n") == 3
+
+
+def test_a_faulty_file_stops_no_other_and_resuming_does_the_rest(model, tmp_path):
+    source, target = make_folder(tmp_path / "in", "abc"), tmp_path / "out"
+    (source / "a").write_text("1\tbroken\n")
+    with pytest.raises(RbmfeatError, match=r"1 of 3 files were not parsed:\n.*a, line 1: "):
+        parse_folder(model, source, target)
+    assert sorted(path.name for path in target.iterdir()) == ["b", "c"]
+    make_folder(source, "a")
+    assert parse_folder(model, source, target, resume=True) == [target / "a"]
+
+
+def test_warnings_come_back_from_other_processes(model, tmp_path):
+    source = make_folder(tmp_path / "in", "a")
+    words = read_treebank(source / "a")
+    words.with_columns({"XPOS": ["NEW"] * words.n_words}).write(source / "a")
+    with pytest.warns(RbmfeatWarning, match="never saw"):
+        parse_folder(model, source, tmp_path / "out", n_jobs=2)
+
+
+@pytest.mark.parametrize(
+    ("output", "options", "message"),
+    [
+        ("in/out", {}, "apart from"),
+        ("out", {"pattern": "*.x"}, "no file"),
+        ("out", {"beam": 0}, "^beam must"),
+    ],
+)
+def test_refusals(model, tmp_path, output, options, message):
+    with pytest.raises(RbmfeatError, match=message):
+        parse_folder(model, make_folder(tmp_path / "in", "a"), tmp_path / output, **options)
+
+
+def test_raw_text_becomes_conllu(run, tmp_path):
+    parser = Parser("bl", tagger=True, epochs=1).fit(read_treebank(sample.path("train.conllu"))[:10])
+    parser.save(tmp_path / "model")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "story").write_text("The café shuts. We go.", "latin-1")
+    flags = "-o", tmp_path / "out", "-j", 1, "--token-ranges", "--encoding", "latin-1", "--until", "tagger"
+    assert "raw text only" in run("batch", tmp_path / "model", tmp_path / "in", *flags, status=1).stderr
+    run("batch", tmp_path / "model", tmp_path / "in", *flags, "--text")
+    expected = parser.parse_text("The café shuts. We go.", token_ranges=True, until="tagger")
+    assert contents(tmp_path / "out") == {"story": expected.data}
+    assert expected.is_empty("HEAD") and b"TokenRange=4:8" in expected.data
