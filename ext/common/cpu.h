@@ -75,6 +75,16 @@ static inline int LOWEST_BIT(uint64_t bits) {
 static inline int LOWEST_BIT(uint64_t bits) { return bits & 1 ? 0 : 1 + LOWEST_BIT(bits >> 1); }
 #endif
 
+/* x brought within +-bound, NaN included. Comparing bits lets the compiler vectorise it. */
+INLINED float clamped(float x, float bound) {
+    int32_t bits, most;
+    memcpy(&bits, &x, sizeof bits), memcpy(&most, &bound, sizeof most);
+    int32_t size = bits & INT32_MAX;
+    bits = (bits & INT32_MIN) | (size < most ? size : most);
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* Eight bytes as a number, the first one lowest. */
 INLINED uint64_t eight_bytes(const uint8_t *at) {
     uint64_t number;

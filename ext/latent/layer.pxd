@@ -13,7 +13,6 @@ cdef extern from "latent/loops.h" nogil:
         float* gradient, float* sum, const float* exps, const float* errors, Py_ssize_t n, Py_ssize_t width,
         const float* on, const float* off
     )
-    void ascend(float* weights, float* moments, float* gradient, Py_ssize_t width, float rate, float decay, float bound)
 
 
 cdef enum:

@@ -14,16 +14,6 @@
 #define UNROLL_AT_MOST(times)
 #endif
 
-/* x brought within +-bound, NaN included. Comparing bits lets the compiler vectorise it. */
-INLINED float clamped(float x, float bound) {
-    int32_t bits, most;
-    memcpy(&bits, &x, sizeof bits), memcpy(&most, &bound, sizeof most);
-    int32_t size = bits & INT32_MAX;
-    bits = (bits & INT32_MIN) | (size < most ? size : most);
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
-
 /* exp(x) for |x| <= 40 */
 INLINED float small_exp(float x) {
     int32_t biased = (int32_t)(x * 1.44269504f + 127.5f), bits = biased << 23;
@@ -95,21 +85,6 @@ VECTORISED(void, add_posteriors,
             float part = on[j] * exps[j], x = error * part / (off[j] + part);
             gradient[j] += x, sum[j] += x;
         }
-    }
-}
-
-/* A step of Adam with decoupled weight decay, which uses up `gradient` and keeps weights within +-bound.
- * `moments` holds the means and then the mean squares; the floors keep both from becoming subnormal. */
-VECTORISED(void, ascend,
-           (float *__restrict weights, float *__restrict moments, float *__restrict gradient, ptrdiff_t width,
-            float rate, float decay, float bound),
-           (weights, moments, gradient, width, rate, decay, bound)) {
-    for (ptrdiff_t j = 0; j < width; j++) {
-        float g = clamped(gradient[j], 1e4f);
-        float mean = (0.9f * moments[j] + 0.1f * g + 1e-12f) - 1e-12f;
-        float square = 0.99f * moments[width + j] + 0.01f * g * g + 1e-8f;
-        moments[j] = mean, moments[width + j] = square, gradient[j] = 0;
-        weights[j] = clamped(weights[j] + rate * (mean / sqrtf(square) - decay * weights[j]), bound);
     }
 }
 

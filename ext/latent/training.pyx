@@ -3,15 +3,16 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport sgemm
 
 from rbmfeat.ext.latent.layer cimport (
-    END, INPUT_BOUND, MEAN_FIELD, N_LINKS, OPTION_BOUND, SHIFT, TRBM, Choice, LatentLayer, Network, ascend,
-    exponentiate, takes_label
+    END, INPUT_BOUND, MEAN_FIELD, N_LINKS, OPTION_BOUND, SHIFT, TRBM, Choice, LatentLayer, Network, exponentiate,
+    takes_label
 )
 from rbmfeat.ext.latent.steps cimport Derivation, Examples, Move
 from rbmfeat.ext.common.random cimport random_unit
 from rbmfeat.ext.common.rows cimport add_to_rows, dot_rows
+from rbmfeat.ext.neural.adam cimport AdamRule, ascend
+from rbmfeat.ext.neural.blas cimport multiply
 from rbmfeat.ext.transition.templates cimport allocate
 
 import numpy as np
@@ -124,7 +125,7 @@ cdef class LatentTrainer:
     def update(self, float[:, ::1] moments, float rate, float decay):
         """Spends the gradient on a step of Adam, for the rows that it reaches. Threads do so without locks."""
         cdef Py_ssize_t row, width = self.network.width, n_options = self.network.n_options
-        cdef bint is_bias
+        cdef AdamRule rule = AdamRule(0.01, 1e-8, decay, 1e4, INPUT_BOUND)
         if not self.learning or (moments.shape[0], moments.shape[1]) != (self.network.n_rows, 2 * width):
             raise ValueError("there is no gradient, or the moments do not fit it")
         with nogil:
@@ -132,11 +133,11 @@ cdef class LatentTrainer:
             for row in range(self.network.n_rows):
                 if self.touched[row]:
                     self.touched[row] = False
-                    is_bias = n_options <= row <= self.network.constant_row
-                    ascend(
-                        self.network.row(row), &moments[row, 0], &self.gradient[row, 0], width, rate,
-                        0 if is_bias else decay, OPTION_BOUND if row < n_options else INPUT_BOUND
-                    )
+                    rule.weight_decay = 0 if n_options <= row <= self.network.constant_row else decay  # not for biases
+                    rule.weight_bound = OPTION_BOUND if row < n_options else INPUT_BOUND
+                    gradient = &self.gradient[row, 0]
+                    ascend(self.network.row(row), &moments[row, 0], &moments[row, width], gradient, width, rate, rule)
+                    memset(gradient, 0, width * sizeof(float))
                     if row < n_options and self.network.kind == TRBM:
                         exponentiate(self.network.exps + row * width, self.network.row(row), width)
 
@@ -256,11 +257,7 @@ cdef class LatentTrainer:
     cdef void flush(self, Py_ssize_t link) noexcept nogil:
         """The link's gradient += means^T gradients, over its pending uses."""
         cdef int width = self.network.width, hidden = self.network.hidden, n = self.pending[link]
-        cdef float one = 1
         cdef Py_ssize_t place = link * BLOCK * width
         cdef float* out = &self.gradient[self.network.link_rows + link * hidden, 0]
-        sgemm(
-            "N", "T", &width, &hidden, &n, &one, self.link_gradients + place, &width, self.link_means + place, &width,
-            &one, out, &width
-        )
+        multiply("TN", hidden, width, n, self.link_means + place, width, self.link_gradients + place, width, out, 1)
         self.pending[link] = 0

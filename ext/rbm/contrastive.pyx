@@ -9,13 +9,14 @@ Metropolis-Hastings ratio: a proposal w replaces v_i if log u < score(w) - score
 score(w) = b[w] + h . U_i D[w]. A batch shares its proposals, so their scores are one matrix product.
 """
 
-from libc.math cimport logf, sqrtf
+from libc.math cimport INFINITY, logf, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport sgemm
 
 from rbmfeat.ext.common.cpu cimport PREFETCH
 from rbmfeat.ext.common.random cimport random_below, random_bits, random_unit
+from rbmfeat.ext.neural.adam cimport AdamRule, ascend
+from rbmfeat.ext.neural.blas cimport multiply
 
 import numpy as np
 
@@ -28,7 +29,6 @@ cdef extern from "rbm/loops.h" nogil:
     )
     float dot(const float* x, const float* y, Py_ssize_t n)
     void add_scaled(float* y, const float* x, Py_ssize_t n, float scale)
-    void adam(float* weights, float* mean, float* square, const float* gradient, Py_ssize_t n, float rate)
 
 
 cdef enum:
@@ -63,14 +63,6 @@ def alias_table(const double[::1] probabilities):
         else:
             large.append(giver)
     return scaled.astype(np.float32), aliases
-
-
-cdef inline void multiply(
-    char* forms, int m, int n, int k, float* a, int a_step, float* b, int b_step, float* product
-) noexcept nogil:
-    """product (m, n) = a (m, k) @ b (k, n), row-major; `forms` has T for a factor stored transposed."""
-    cdef float one = 1, zero = 0
-    sgemm(forms + 1, forms, &n, &m, &k, &one, b, &b_step, a, &a_step, &zero, product, &n)
 
 
 cdef class RbmTrainer:
@@ -252,7 +244,7 @@ cdef class RbmTrainer:
             "TN", size, self.hidden, 2 * n, &self.inputs[0, 0], size, &self.means[0, 0], self.hidden,
             &self.weight_gradient[0, 0],
         )
-        adam(
+        ascend(  # without bias correction, which decays of 0.9 and 0.99 hardly need
             &self.shared_weights[0, 0], &self.moments[0, 0, 0], &self.moments[1, 0, 0],
-            &self.weight_gradient[0, 0], size * self.hidden, rate,
+            &self.weight_gradient[0, 0], size * self.hidden, rate, AdamRule(0.01, 1e-12, 0, INFINITY, INFINITY),
         )

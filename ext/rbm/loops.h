@@ -49,16 +49,3 @@ VECTORISED(float, dot, (const float *x, const float *y, ptrdiff_t n), (x, y, n))
 VECTORISED(void, add_scaled, (float *__restrict y, const float *x, ptrdiff_t n, float scale), (y, x, n, scale)) {
     for (ptrdiff_t i = 0; i < n; i++) y[i] += scale * x[i];
 }
-
-/* Adam without bias correction, which these two decay rates hardly need. */
-VECTORISED(void, adam,
-           (float *__restrict weights, float *__restrict mean, float *__restrict square, const float *gradient,
-            ptrdiff_t n, float rate),
-           (weights, mean, square, gradient, n, rate)) {
-    for (ptrdiff_t i = 0; i < n; i++) {
-        float m = 0.9f * mean[i] + 0.1f * gradient[i];
-        float v = 0.99f * square[i] + 0.01f * gradient[i] * gradient[i] + 1e-12f;
-        mean[i] = m, square[i] = v;
-        weights[i] += rate * m / sqrtf(v);
-    }
-}

@@ -1,0 +1,1 @@
+"""The kernels of layers that learn by back-propagation."""
