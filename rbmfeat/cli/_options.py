@@ -79,6 +79,9 @@ class Output(click.ParamType):
         return value
 
 
+CHECKPOINT = Output(lambda _: "output")
+
+
 def output(what: str, default: str | None = None, rewrites: Rewrites | None = None) -> Decorator:
     """-o, which is required unless it has a default."""
     given: dict[str, Any] = {"required": True} if default is None else {"default": default}

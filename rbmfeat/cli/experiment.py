@@ -6,10 +6,12 @@ import click
 
 from rbmfeat.cli import _jobs, _options
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.files import guarding
 from rbmfeat.core.jobs import dask_cluster
 from rbmfeat.core.tables import printable
 from rbmfeat.parser.sources import Functions
 from rbmfeat.tools.experiments import read_spec, run_experiment, shipped_specs
+from rbmfeat.tools.experiments.results import result_files
 
 _FOLDER = click.Path(file_okay=False)
 
@@ -51,7 +53,8 @@ def command(
         raise RbmfeatError("two specs have one name, so their results would overwrite each other")
     for name in sorted(files.keys() - {name for spec in read for name in spec.vectors}):
         warn(f"no row uses vectors named {quoted(name)}")
-    with dask_cluster(dask):
+    written = [path for spec in read for path in result_files(output, spec.name)]
+    with guarding(written, [path for spec in read for path in spec.files]), dask_cluster(dask):
         for spec in read:
             results = run_experiment(spec, output, jobs, _options.verbose(), functions)
             click.echo(f"{printable(spec.title)}\n\n{results.table().text()}")

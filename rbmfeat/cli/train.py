@@ -17,7 +17,7 @@ from rbmfeat.parser.training import Part
 @click.option("--partial", is_flag=True, default=None, help="Learn from trees in which some heads are _.")
 @click.option("--start", type=_options.MODEL, help="Go on from this model, with its settings.")
 @click.option("--weight", "weights", type=float, multiple=True, help="Of each TRAIN file, in order.")
-@click.option("--checkpoint", metavar="FILE", help="Keep each epoch here; the same command then resumes.")
+@click.option("--checkpoint", type=_options.CHECKPOINT, help="Keeps each epoch, so the command can resume.")
 @_options.threads(1)
 @_options.seed
 @_options.data_format

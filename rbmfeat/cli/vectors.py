@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from rbmfeat.cli import _options
+from rbmfeat.cli._options import CHECKPOINT
+from rbmfeat.core.files import same_file
 from rbmfeat.core.tables import Formatted, delimited
 from rbmfeat.vectors import WordRBM, WordVectors
 
@@ -36,7 +38,7 @@ def command() -> None:
 @_setting("--learning-rate", "Scales all learning rates.")
 @_setting("--lowercase/--keep-case", "Fold letter case.")
 @_setting("--numbers/--keep-numbers", "Make all numerals one word.")
-@click.option("--checkpoint", metavar="FILE", help="Where progress is kept.  [default: OUTPUT.checkpoint]")
+@click.option("--checkpoint", type=CHECKPOINT, help="Keeps progress.  [default: OUTPUT.checkpoint]")
 @_options.threads(-1)
 @_options.seed
 @_options.encoding
@@ -57,7 +59,7 @@ def train(
         checkpoint = f"{output}.checkpoint"
     rbm = WordRBM(n_jobs=threads, random_state=seed, verbose=_options.verbose(), **settings)
     rbm.fit(text, encoding=encoding, checkpoint=checkpoint).vectors_.save(output)
-    if checkpoint and Path(checkpoint).resolve() != Path(output).resolve():
+    if checkpoint and not same_file(checkpoint, output):
         Path(checkpoint).unlink(missing_ok=True)
 
 

@@ -8,10 +8,11 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 from xopen import xopen
@@ -29,8 +30,8 @@ _PIECE = 1 << 16  # bytes decoded at a time: large strings of every size would f
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")  # for hosts and source code
 _ALSO_INPUT = "is also an input; choose another output"
 
-# The files that the running command will replace, as they were when it began. See `guarding`.
-_guarded: list[tuple[PathLike, tuple[int, ...]]] = []
+# The files that the running job will replace, by their identity when it began. See `guarding`.
+_guarded: ContextVar[dict[Hashable, PathLike]] = ContextVar("guarded")
 
 
 def cache_folder(kind: str) -> Path:
@@ -60,11 +61,13 @@ def check_encoding(encoding: str) -> None:
         raise RbmfeatError(f"{encoding!r} is not an encoding of text files")
 
 
-def _identity(path: PathLike) -> tuple[int, ...] | None:
-    """What all the names of a regular file have in common; None for anything else. "-" is standard input."""
+def _identity(path: Any) -> Hashable:
+    """What all the names of a regular file, or of one yet to be made, share. "-" is standard input."""
     try:
         status = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
-    except (OSError, ValueError, AttributeError):  # no such file, or standard input is closed or replaced
+    except FileNotFoundError:
+        return os.path.realpath(path)
+    except (OSError, ValueError, TypeError, AttributeError):  # no path, or standard input is closed
         return None
     return (status.st_dev, status.st_ino, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
@@ -74,30 +77,35 @@ def same_file(first: PathLike, second: PathLike) -> bool:
     return identity is not None and identity == _identity(second)
 
 
+@contextmanager
+def guarding(outputs: Iterable[Any], inputs: Iterable[Any] = (), in_place: Any = None) -> Iterator[None]:
+    """Keeps a job's outputs off its `inputs`, and off any file but `in_place` that is read within the block.
+
+    What is not a path is ignored. The guard binds this thread and its `run_in_order`, and no other job.
+    """
+    own = {_identity(output): output for output in outputs if output != "-"}
+    own.pop(None, None)  # a pipe or a device loses nothing
+    for path in inputs:
+        if output := own.get(_identity(path)):
+            raise RbmfeatError(_ALSO_INPUT, output)
+    own.pop(_identity(in_place), None)
+    token = _guarded.set(_guarded.get({}) | own)
+    try:
+        yield
+    finally:
+        _guarded.reset(token)
+
+
 def check_apart(output: PathLike, source: PathLike) -> None:
     """Refuses an output that would replace this input."""
     if output != "-" and same_file(output, source):
         raise RbmfeatError(_ALSO_INPUT, output)
 
 
-@contextmanager
-def guarding(outputs: Iterable[PathLike]) -> Iterator[None]:
-    """Within the block, reading a file that one of `outputs` would replace is refused."""
-    before = len(_guarded)
-    for output in outputs:
-        if output != "-" and (identity := _identity(output)):
-            _guarded.append((output, identity))
-    try:
-        yield
-    finally:
-        del _guarded[before:]
-
-
 def check_not_output(path: PathLike) -> None:
     """What every reader calls before it opens a file."""
-    for output, identity in _guarded:
-        if identity == _identity(path):
-            raise RbmfeatError(_ALSO_INPUT, output)
+    if output := _guarded.get({}).get(_identity(path)):
+        raise RbmfeatError(_ALSO_INPUT, output)
 
 
 def read_bytes(path: PathLike) -> Iterator[bytes]:

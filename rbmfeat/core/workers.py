@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rbmfeat.core.errors import RbmfeatError
@@ -73,7 +74,7 @@ def run_in_order(
     with ThreadPoolExecutor(1) as courier, ThreadPoolExecutor(threads) as pool:
         try:
             for item in items:
-                result = pool.submit(job, item)
+                result = pool.submit(copy_context().run, job, item)  # which holds the files' guard
                 pending.append(courier.submit(hand_over, result, pending[-1] if pending else None))
                 if len(pending) > 2 * threads:
                     pending.popleft().result()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.core.files import PathLike, check_encoding
+from rbmfeat.core.files import PathLike, check_encoding, guarding
 from rbmfeat.core.jobs import run_jobs
 from rbmfeat.parser.models import Model, load
 from rbmfeat.parser.sources import Functions
@@ -50,30 +50,26 @@ def parse_folder(
     if target.is_relative_to(source) or source.is_relative_to(target):
         raise RbmfeatError("the output folder must lie apart from the input folder", target)
     names = _names(source, pattern)
+    inputs = [model, functions, *(source / name for name in names)]
+    names = [name for name in names if not (resume and (target / name).exists())]
     check_encoding(encoding)
     saved = _SavedModel(model, uuid.uuid4(), functions)
-    _loaded(saved)  # a faulty model is refused once, here
+    with guarding([target / name for name in names], inputs):
+        _loaded(saved)  # a faulty model is refused once, here
+        format = format and data_format(format)
     if text or sentence_per_line:
         reading = TextOptions(language_code(language), sentence_per_line, token_ranges)
         parse = partial(Model.parse_text_file, encoding=encoding, **reading._asdict(), **options)
     elif token_ranges:
         raise RbmfeatError("token ranges are for raw text only")
     else:
-        parse = partial(Model.parse_file, format=format and data_format(format), encoding=encoding, **options)
+        parse = partial(Model.parse_file, format=format, encoding=encoding, **options)
     target.mkdir(parents=True, exist_ok=True)
-    names = [name for name in names if not (resume and (target / name).exists())]
     # Drafts are kept apart, so that a worker which dies leaves nothing among the results.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target, ignore_cleanup_errors=True) as drafts:
         os.chmod(drafts, target.stat().st_mode)
         jobs = [
-            partial(
-                _parse,
-                saved,
-                source / name,
-                Path(drafts, f"{i}{name.suffix}"),
-                target / name,
-                parse,
-            )
+            partial(_parse, saved, source / name, Path(drafts, f"{i}{name.suffix}"), target / name, parse)
             for i, name in enumerate(names)
         ]
         faults = [fault for fault in run_jobs(jobs, n_jobs, "Parsing", verbose) if fault]

@@ -1,5 +1,6 @@
 """A table of word vectors, with the RBM's layers above it if it came from one."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -12,7 +13,7 @@ from rbmfeat.core import container
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
 from rbmfeat.core.estimator import check_range
-from rbmfeat.core.files import PathLike
+from rbmfeat.core.files import PathLike, check_apart
 from rbmfeat.vectors.encoders.layers import Layer, windows
 from rbmfeat.vectors.formats import MAX_DIM, read_vectors, write_word2vec
 from rbmfeat.vectors.normalise import PADDING, PENN_TOKENS, UNKNOWN, Normalisation
@@ -32,6 +33,8 @@ class WordVectors:
     end of `matrix`: the mean vector, unless the given matrix has that row already.
     `normalisation` and `layers` are for vectors that a word RBM trained.
     """
+
+    _file: str | None = None  # of our own format, if they came from one
 
     def __init__(
         self,
@@ -136,13 +139,17 @@ class WordVectors:
         if not container.is_container(path):
             return cls(*read_vectors(path, encoding))
         with container.opened(path, _KIND) as stored:
-            return cls.from_stored(stored)
+            vectors = cls.from_stored(stored)
+        vectors._file = os.path.abspath(path)
+        return vectors
 
     def save(self, path: PathLike) -> None:
         container.save(path, _KIND, self.to_stored())
 
     def export(self, path: PathLike) -> None:
         """Writes the words and their real vectors in word2vec's text format."""
+        if self._file:  # which holds more than text can
+            check_apart(path, self._file)
         write_word2vec(path, self.words, self.matrix)
 
     def compacted(self) -> "WordVectors":

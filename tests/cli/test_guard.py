@@ -35,7 +35,7 @@ def commands(group=main, prefix=""):
 
 
 def names_one_file(parameter):
-    return _guard.names_file(parameter) and getattr(parameter.type, "file_okay", True)
+    return isinstance(parameter.type, _guard.FILES) and getattr(parameter.type, "file_okay", True)
 
 
 def clashes():
@@ -91,7 +91,9 @@ def test_the_walk_reaches_subcommands_and_every_output():
     assert {"report:output:gold", "draw tree:output:gold", "vectors export:output:vectors"} <= found
     for name, command in commands():
         for parameter in command.params:
-            assert "-o" not in parameter.opts or _guard.names_file(parameter), name
+            assert ("-o" not in parameter.opts and parameter.metavar != "FILE") or isinstance(
+                parameter.type, _guard.FILES
+            ), name
 
 
 @pytest.mark.parametrize("flag", ["--text", "--sentence-per-line"])

@@ -1,5 +1,6 @@
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 from rbmfeat.core import files
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.core.files import MAX_LINE, check_writable, read_lines, write_atomically, write_text
+from rbmfeat.core.files import MAX_LINE, check_writable, guarding, read_lines, write_atomically, write_text
+from rbmfeat.core.workers import run_in_order
 
 SUFFIXES = ["gz", "bz2", "xz", "zst"]
 SIZES = st.integers(1, 9)
@@ -117,3 +119,17 @@ def test_a_closed_standard_stream_is_named(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
     with pytest.raises(RbmfeatError, match="stdin is closed"):
         list(read_lines("-"))
+
+
+def test_a_guard_binds_its_own_workers_and_no_other_thread(tmp_path):
+    write_text(tmp_path / "f", "a\n")
+
+    def read(_=None):
+        return list(read_lines(tmp_path / "f"))
+
+    with guarding([tmp_path / "f"]), ThreadPoolExecutor(1) as other_job:
+        assert other_job.submit(read).result() == [(1, "a")]
+        with pytest.raises(RbmfeatError, match="is also an input"):
+            run_in_order(read, range(2), threads=2)
+    with guarding([tmp_path / "f"], in_place=tmp_path / "f"):
+        assert read() == [(1, "a")]

@@ -1,4 +1,5 @@
 import gzip
+import shutil
 
 import pytest
 
@@ -79,3 +80,18 @@ def test_raw_text_becomes_conllu(run, tmp_path):
     expected = parser.parse_text("The café shuts. We go.", token_ranges=True, until="tagger")
     assert contents(tmp_path / "out") == {"story": expected.data}
     assert expected.is_empty("HEAD") and b"TokenRange=4:8" in expected.data
+
+
+@pytest.mark.parametrize("lost", ["linked file", "linked folder", "model"])
+def test_no_input_is_replaced_under_another_name(lost, model, tmp_path):
+    source, target = make_folder(tmp_path / "in", ["a", "deep/b"]), make_folder(tmp_path / "out", "c")
+    if lost == "linked file":
+        (source / "c").symlink_to(target / "c")
+    elif lost == "linked folder":
+        (target / "deep").symlink_to(source / "deep")
+    else:
+        model = shutil.copy(model, target / "a")
+    before = contents(tmp_path)
+    with pytest.raises(RbmfeatError, match="is also an input"):
+        parse_folder(model, source, target)
+    assert contents(tmp_path) == before

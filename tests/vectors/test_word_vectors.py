@@ -116,3 +116,9 @@ def test_importing_is_light():
     heavy = "{'scipy', 'sklearn', 'nltk', 'joblib'} & sys.modules.keys()"
     code = f"import sys, rbmfeat.vectors; print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_export_does_not_replace_the_file_that_it_came_from(tmp_path):
+    WordVectors(["a"], [[1]]).save(tmp_path / "v")
+    with pytest.raises(RbmfeatError, match="is also an input"):
+        WordVectors.load(tmp_path / "v").export(tmp_path / "v")

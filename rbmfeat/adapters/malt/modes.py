@@ -12,7 +12,7 @@ from typing import Any
 from rbmfeat.adapters.malt.options import OPTIONS, Values, supported
 from rbmfeat.core import container
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
-from rbmfeat.core.files import PathLike, check_apart, check_writable, guarding, same_file
+from rbmfeat.core.files import PathLike, check_writable, guarding
 from rbmfeat.parser.models import load
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.transition.systems import ALGORITHMS
@@ -67,27 +67,12 @@ def run(values: Mapping[str, str]) -> dict[str, Any] | None:
     if mode not in _MODES:
         raise RbmfeatError(f"{OPTIONS['-m']} {mode} is not supported; {', '.join(_MODES)} are")
     values = supported(values)
-    with guarding(_checked_outputs(mode, values)):
-        return _MODES[mode](values)
-
-
-def _checked_outputs(mode: str, values: Values) -> list[PathLike]:
-    """The files that a mode writes and must not read. Only the treebank -o may replace an input, -i."""
     model = _model_path(values) if "-c" in values else None
-    source, target = values.get("-i", "-"), values.get("-o", "-")
-    outputs: list[PathLike] = []
-    if model and mode in ("learn", "proj"):
-        check_apart(model, source)
-        outputs.append(model)
-    if mode not in ("learn", "info") and target != "-":
-        if model and os.path.realpath(target) == os.path.realpath(model):
-            raise RbmfeatError("is also the model; choose another output", target)
-        if not same_file(source, target):
-            outputs.append(target)
-    if "-f" in values:  # it has been read already
-        for output in outputs:
-            check_apart(output, values["-f"])
-    return outputs
+    source, options = values.get("-i", "-"), values.get("-f")
+    new_model = model if mode in ("learn", "proj") else None
+    target = None if mode in ("learn", "info") else values.get("-o")
+    with guarding([new_model], [source, options]), guarding([target], [model, options], in_place=source):
+        return _MODES[mode](values)
 
 
 def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:

@@ -136,13 +136,13 @@ class Results:
 
     def write(self, folder: PathLike) -> None:
         """NAME.md, NAME.tex, NAME.csv, NAME.runs.csv and NAME.svg, where NAME is the spec's."""
-        stem, table = Path(folder, self.spec.name), self.table()
-        write_text(f"{stem}.md", table.markdown())
-        write_text(f"{stem}.tex", table.latex())
-        write_text(f"{stem}.csv", self.full_table().csv())
-        write_text(f"{stem}.runs.csv", self.runs_table(Path(folder).resolve()).csv())
+        markdown, latex, csv, runs, plot = result_files(folder, self.spec.name)
+        write_text(markdown, self.table().markdown())
+        write_text(latex, self.table().latex())
+        write_text(csv, self.full_table().csv())
+        write_text(runs, self.runs_table(Path(folder).resolve()).csv())
         if importlib.util.find_spec("matplotlib"):
-            save_figure(self.plot(), f"{stem}.svg")
+            save_figure(self.plot(), plot)
         else:
             warn("no plot was drawn: install rbmfeat with its `plot` extra")
 
@@ -153,6 +153,11 @@ class Results:
         first = self.rows[0].settings
         varying = [axis for axis in first if any(row.settings[axis] != first[axis] for row in self.rows)]
         return varying or list(first)
+
+
+def result_files(folder: PathLike, name: str) -> list[Path]:
+    """The tables and the plot that the spec of this name gets in `folder`."""
+    return [Path(folder, name + ending) for ending in (".md", ".tex", ".csv", ".runs.csv", ".svg")]
 
 
 def _cells(row: Row, axes: Sequence[str]) -> list[Cell]:

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
-from rbmfeat.core.files import PathLike, write_text
+from rbmfeat.core.files import PathLike, guarding, write_text
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.models.scoring import Scoring
 from rbmfeat.parser.sources import Functions
 from rbmfeat.parser.stages.tagger import Tagger
 from rbmfeat.parser.treebank import DataFormat, Treebank
 from rbmfeat.tools.experiments.cache import Cache
-from rbmfeat.tools.experiments.results import Results, Run, summarise
+from rbmfeat.tools.experiments.results import Results, Run, result_files, summarise
 from rbmfeat.tools.experiments.sampling import Sample
 from rbmfeat.tools.experiments.spec import AXES, Configuration, Spec, Splits, read_spec
 from rbmfeat.tools.experiments.tasks import TASKS, Files, write_sentences
@@ -41,7 +41,13 @@ def run_experiment(
     that the features call. The cache knows a `CodeFile` by its content, and a function by its own code.
     """
     spec = spec if isinstance(spec, Spec) else read_spec(spec)
-    cache = Cache(Path(output, "cache"), n_jobs, verbose)
+    with guarding(result_files(output, spec.name), [*spec.files, functions]):
+        results = _results(spec, Cache(Path(output, "cache"), n_jobs, verbose), functions)
+    results.write(output)
+    return results
+
+
+def _results(spec: Spec, cache: Cache, functions: Functions) -> Results:
     for corpus in spec.corpora.values():
         gold = corpus.test.read()
         spec.scoring.counts(gold, gold, **spec.rules)  # what cannot be scored is refused now
@@ -51,7 +57,7 @@ def run_experiment(
 
     texts = {name: recipe for name, recipe in spec.vectors.items() if recipe.text}
     calls: list[dict[str, Any]] = [{"text": r.text, "settings": r.settings} for r in texts.values()]
-    trained = cache.make("vectors", ".vec", partial(_train_vectors, n_jobs, verbose), calls)
+    trained = cache.make("vectors", ".vec", partial(_train_vectors, cache.n_jobs, cache.verbose), calls)
     files = {name: recipe.file for name, recipe in spec.vectors.items()}
     files.update(zip(texts, trained, strict=True))
 
@@ -82,9 +88,7 @@ def run_experiment(
         speeds.append(np.mean([record.speed for record in records]))
     _warn_of_empty_comparisons(spec, templates)
     results = summarise(spec, [done[row :: len(spec.rows)] for row in range(len(spec.rows))])
-    results = replace(results, speeds=np.reshape(speeds, (len(spec.seeds), -1)).mean(axis=0).tolist())
-    results.write(output)
-    return results
+    return replace(results, speeds=np.reshape(speeds, (len(spec.seeds), -1)).mean(axis=0).tolist())
 
 
 def _call(

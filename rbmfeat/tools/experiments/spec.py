@@ -4,7 +4,7 @@ import glob
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,6 +91,7 @@ class Spec:
     rows: list[Configuration]
     baselines: list[int | None]
     given: str | None = None  # what a model gets of the test sentences, as in its `score`
+    files: tuple[PathLike, ...] = ()  # all that it was read from, or names
 
     @property
     def scoring(self) -> Task:
@@ -149,8 +150,21 @@ def read_spec(
     used = {
         name: _recipe(recipes, name, base, given) for name in _used(rows, "vectors") if name != NO_VECTORS
     }
-    title = top.one("title", (str,), path.stem)
-    return Spec(path.stem, title, task, seeds, rules, corpora, used, axes.features, rows, baselines, shown)
+    title, features = top.one("title", (str,), path.stem), axes.features
+    files = (path, *_named_files(corpora, used, features))
+    return Spec(path.stem, title, task, seeds, rules, corpora, used, features, rows, baselines, shown, files)
+
+
+def _named_files(
+    corpora: dict[str, Splits], recipes: dict[str, VectorRecipe], features: dict[str, FeatureModel]
+) -> Iterator[PathLike]:
+    for train, test, dev, _ in corpora.values():
+        yield from (*train.paths, *test.paths, *(dev.paths if dev else ()))
+    for recipe in recipes.values():
+        yield from [recipe.file] if recipe.file else recipe.text
+    for model in features.values():
+        yield from (source.path for source in model.sources.values() if source.path)
+        yield from {template.origin[0] for template in model if template.origin}
 
 
 def _used(rows: Iterable[Configuration], axis: str) -> list[str]:

@@ -111,3 +111,11 @@ def test_an_encoder_is_one_more_kind_of_vectors(spec, tiny_encoder, encoded, tmp
     save_tiny_encoder(folder, seed=1)
     again = run_experiment(path, tmp_path / "out")
     assert [a.runs == b.runs for a, b in zip(results.rows, again.rows, strict=True)] == [True, False]
+
+
+@pytest.mark.parametrize(("old", "new"), [("dev.conllu", "small.csv"), ("text.txt", "small.md")])
+def test_no_table_replaces_an_input(old, new, spec, tmp_path):
+    before = (tmp_path / old).rename(tmp_path / new).read_bytes()
+    with pytest.raises(RbmfeatError, match=f"{new}: is also an input"):
+        run_experiment(spec(old, new), tmp_path)
+    assert (tmp_path / new).read_bytes() == before
