@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from parsers import model_of, settings
-from running import RBMFEAT, Bench, timed
+from running import Bench, timed
 
 from rbmfeat import Parser, evaluate, load, read_treebank
 from rbmfeat.core.tables import Cell, Formatted, Table
@@ -86,7 +86,7 @@ def calibration(bench: Bench) -> Table:
 def sizes(bench: Bench) -> Table:
     model, parsed = model_of(bench, "no flags"), bench.work / "parsed.conllu"
     files = [bench.repeated(times, "train", "dev", "test")[0] for times in (4, 40)]
-    memory = [timed(*RBMFEAT, "parse", model, path, "-o", parsed).megabytes for path in files]
+    memory = [timed(*bench.rbmfeat, "parse", model, path, "-o", parsed).megabytes for path in files]
     files[1].unlink()
     words = [token for sentence in read_treebank(bench.treebank("train"))[:400] for token in sentence]
     columns = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS")
@@ -94,19 +94,19 @@ def sizes(bench: Bench) -> Table:
     for length in (500, 5000):
         sentence = [{column: token[column] for column in columns} for token in words[:length]]
         load(model).predict([sentence] * 100).write(bench.work / "long.conllu")
-        command = (*RBMFEAT, "parse", model, bench.work / "long.conllu", "-o", parsed)
+        command = (*bench.rbmfeat, "parse", model, bench.work / "long.conllu", "-o", parsed)
         lengths.append(timed(*command).seconds)
         with_beam.append(timed(*command, "--beam", 8).seconds)
 
     def training_seconds(times: int) -> float:
         source = bench.repeated(times, "train")[0]
-        return timed(*RBMFEAT, "train", source, "-o", bench.work / "repeated.model").cpu_seconds
+        return timed(*bench.rbmfeat, "train", source, "-o", bench.work / "repeated.model").cpu_seconds
 
     before, tenfold, after = map(training_seconds, (1, 10, 1))
     training = [(before + after) / 2, tenfold]
     big = bench.repeated(98, "train")[0]
     streamed = [
-        timed(*RBMFEAT, "train", source, "-o", bench.work / "repeated.model", "--epochs", 1).megabytes
+        timed(*bench.rbmfeat, "train", source, "-o", bench.work / "repeated.model", "--epochs", 1).megabytes
         for source in (bench.treebank("train"), big)
     ]
     big.unlink()

@@ -8,7 +8,7 @@ from pathlib import Path
 import front
 import peers
 import pipelines
-from running import ENGLISH, RBMFEAT, Bench, Cost, isolated, timed
+from running import ENGLISH, Bench, Cost, isolated, timed
 
 from rbmfeat import PretrainedEncoder, load, read_treebank
 from rbmfeat.core.tables import Cell, Table
@@ -28,7 +28,17 @@ def teacher(bench: Bench, language: str = ENGLISH) -> tuple[Path, Cost]:
 def student(bench: Bench, words: int) -> tuple[Path, Cost]:
     path = bench.work / f"student-{words}.model"
     inputs = (teacher(bench)[0], bench.treebank("train"), *bench.texts())
-    command = (*RBMFEAT, "distil", *inputs, "-o", path, "--words", words, "--vectors", bench.vectors()[0])
+    command = (
+        *bench.rbmfeat,
+        "distil",
+        *inputs,
+        "-o",
+        path,
+        "--words",
+        words,
+        "--vectors",
+        bench.vectors()[0],
+    )
     return path, Cost(*bench.kept(f"train-{path.stem}", lambda: timed(*command)))
 
 

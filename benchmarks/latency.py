@@ -8,7 +8,7 @@ from typing import Any
 
 import parsers
 import pipelines
-from running import RBMFEAT, Bench, timed
+from running import Bench, timed
 
 from rbmfeat import load, read_treebank
 from rbmfeat.core.tables import Cell, Table
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Table:
     texts = [sentence[0].text for sentence in sentences]
     first = bench.work / "first.txt"
     first.write_text(texts[0], "utf-8")
-    commands = (sys.executable, "-c", "import numpy"), (*RBMFEAT, "parse", pipeline, first, "--text")
+    commands = (sys.executable, "-c", "import numpy"), (*bench.rbmfeat, "parse", pipeline, first, "--text")
     rounds = [[1000 * timed(*command).seconds for command in commands] for _ in range(_STARTS)]
     numpy, start = map(statistics.median, zip(*rounds, strict=True))
     parse_text, predict = load(pipeline).parse_text, load(parser).predict

@@ -4,9 +4,9 @@ import statistics
 from pathlib import Path
 
 import peers
-from running import ENGLISH, RBMFEAT, Bench, Cost, isolated, parsing_seconds, timed
+from new_text import new_text
+from running import ENGLISH, Bench, Cost, timed
 
-from rbmfeat.core.files import read_text, write_text
 from rbmfeat.core.tables import Cell, Formatted, Table
 
 MEASURES = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS")
@@ -35,7 +35,7 @@ def official_scores(bench: Bench, model: Path, language: str, *flags: object) ->
     from udtools import udeval
 
     text, parsed = bench.text(1, "test", language=language)[0], bench.work / f"{model.stem}.conllu"
-    timed(*RBMFEAT, "parse", model, text, "--text", "-o", parsed, *flags)
+    timed(*bench.rbmfeat, "parse", model, text, "--text", "-o", parsed, *flags)
     files = (udeval.load_conllu_file(str(path)) for path in (bench.treebank("test", language), parsed))
     scores = udeval.evaluate(*files)
     return [100.0 * scores[measure].f1 for measure in MEASURES]
@@ -63,32 +63,20 @@ def accuracy(bench: Bench) -> Table:
 
 def speed(bench: Bench) -> Table:
     """Repeated text flatters a model that remembers its words, so there is a row for text that is all new."""
-    model, parsed = english(bench)[0], bench.work / "parsed.conllu"
+    model = english(bench)[0]
     sources = {
         "the dev and test sets, ten times": bench.text(10, "dev", "test"),
-        "new text": _new_text(bench),
+        "new text": new_text(bench, 500_000),
     }
     udpipe, own = [], {(name, threads): list[float]() for name in sources for threads in (1, 2)}
     for _ in range(_ROUNDS):
         udpipe.append(peers.udpipe_speed(bench, from_text=True))
         for (name, threads), speeds in own.items():
             source, words = sources[name]
-            speeds.append(words / isolated(parsing_seconds, model, source, parsed, threads, False))
+            speeds.append(words / bench.parsing_time(model, source, threads).wall)
     peer = statistics.median(udpipe)
     rows: list[list[Cell]] = [["UDPipe 1", "the test set", int(round(peer, -2)), Formatted("1.0"), None]]
     for name in sources:
         one, two = (statistics.median(own[name, threads]) for threads in (1, 2))
         rows.append(["--pipeline", name, int(round(one, -3)), Formatted(f"{one / peer:.1f}"), two / one])
     return Table(["from raw text", "input", "words/s", "× UDPipe", "2 threads ÷ 1"], rows)
-
-
-def _new_text(bench: Bench) -> tuple[Path, int]:
-    """The first half a million tokens of the last text file, one sentence a line, and their number."""
-    path, chunks, words = bench.work / "new.txt", [], 0
-    for chunk in read_text(bench.texts()[-1]):
-        chunks.append(chunk)
-        words += len(chunk.split())
-        if words >= 500_000:
-            break
-    write_text(path, "".join(chunks))
-    return path, words

@@ -15,11 +15,13 @@ import latency
 import parsers
 import pipelines
 import rbm_speed
+import release
 from running import Bench
 
 SECTIONS = {
     "text": pipelines.accuracy,
     "text-speed": pipelines.speed,
+    "release": release.measure,
     "headline": parsers.headline,
     "costs": parsers.costs,
     "latency": latency.measure,
@@ -44,13 +46,15 @@ def main() -> None:
     options.add_argument("work", type=Path)
     options.add_argument("sections", nargs="*", metavar="section", help=f"of {', '.join(SECTIONS)}")
     options.add_argument("--malt-jar", type=Path, help="adds MaltParser to the headline table")
+    options.add_argument("--row", action="append", choices=release.ROWS, help="limits the release table")
     arguments = options.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         options.error(f"no section {min(unknown)}")
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.shared.resolve(), arguments.work.resolve())
+    own_arguments = {"headline": [arguments.malt_jar], "release": [arguments.row or release.ROWS]}
     for name in arguments.sections or SECTIONS:
-        table = parsers.headline(bench, arguments.malt_jar) if name == "headline" else SECTIONS[name](bench)
+        table = SECTIONS[name](bench, *own_arguments.get(name, []))
         print(f"## {name}\n\n{table.markdown()}", flush=True)
 
 

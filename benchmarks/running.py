@@ -6,19 +6,19 @@ import os
 import subprocess
 import sys
 import time
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import timing
+
 from rbmfeat import evaluate, load, read_treebank
 from rbmfeat.core.files import write_text
 from rbmfeat.parser.treebank.totext import raw_text
 
 ENGLISH = "en_ewt"
-RBMFEAT = (sys.executable, "-m", "rbmfeat", "-q")
 
 
 class Cost(NamedTuple):
@@ -48,22 +48,16 @@ def timed(*command: object) -> Cost:
     return isolated(_timed, list(map(str, command)))
 
 
-def parsing_seconds(model: Path, source: Path, target: Path, threads: int, retag: bool) -> float:
-    """From file to file, once the model is loaded."""
-    warnings.simplefilter("ignore")  # that DEPS no longer matches
-    parser = load(model).set_params(n_jobs=threads)
-    start = time.perf_counter()
-    if source.suffix == ".txt":
-        parser.parse_text_file(source, target)
-    else:
-        parser.parse_file(source, target, retag=retag)
-    return time.perf_counter() - start
-
-
 @dataclass(frozen=True)
 class Bench:
     shared: Path  # holds data/treebanks, data/text and maltparser/feature-models
     work: Path
+    python: tuple[str, ...] = (sys.executable,)  # the command that runs the build to be measured
+    prefix: str = ""  # of the names of its models, if it is to have its own
+
+    @property
+    def rbmfeat(self) -> tuple[str, ...]:
+        return (*self.python, "-m", "rbmfeat", "-q")
 
     def treebank(self, part: str, language: str = ENGLISH) -> Path:
         return self.shared / f"data/treebanks/{language}-ud-{part}.conllu"
@@ -81,15 +75,15 @@ class Bench:
 
     def vectors(self) -> tuple[Path, Cost]:
         path = self.work / "rbm.vec"
-        command = (*RBMFEAT, "vectors", "train", *self.texts(), "-o", path, "--threads", 2)
+        command = (*self.rbmfeat, "vectors", "train", *self.texts(), "-o", path, "--threads", 2)
         return path, Cost(*self.kept("vectors", lambda: timed(*command)))
 
     def trained(
         self, name: str, *flags: object, language: str = ENGLISH, part: str = "train"
     ) -> tuple[Path, Cost]:
-        path = self.work / f"{name}.model"
-        command = (*RBMFEAT, "train", self.treebank(part, language), "-o", path, *flags)
-        return path, Cost(*self.kept(f"train-{name}", lambda: timed(*command)))
+        path = self.work / f"{self.prefix}{name}.model"
+        command = (*self.rbmfeat, "train", self.treebank(part, language), "-o", path, *flags)
+        return path, Cost(*self.kept(f"train-{path.stem}", lambda: timed(*command)))
 
     def las(self, model: Path, part: str, language: str = ENGLISH) -> float:
         """On all words, with full labels. A model that has a tagger uses its own tags."""
@@ -121,4 +115,12 @@ class Bench:
         """Words a second on the dev and test sets repeated."""
         source, words = self.repeated(times, "dev", "test")
         retag = bool(load(model).describe()["tagger"])
-        return words / isolated(parsing_seconds, model, source, self.work / "parsed.conllu", threads, retag)
+        return words / self.parsing_time(model, source, threads, retag).wall
+
+    def parsing_time(
+        self, model: Path, source: Path, threads: int = 1, retag: bool = False
+    ) -> timing.Seconds:
+        """From file to file in a new process, start-up aside. A source named *.txt is raw text."""
+        files = model, source, self.work / "parsed.conllu"
+        command = [*self.python, timing.__file__, *files, str(threads), "retag" if retag else "keep"]
+        return timing.Seconds(*json.loads(subprocess.check_output(command)))

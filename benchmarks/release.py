@@ -1,0 +1,95 @@
+"""The checkout's speed and accuracy beside the last release's, which is built from git.
+
+Each trains its own models, with the same flags and vectors, and parses the same text, which does not repeat.
+"""
+
+import statistics
+import subprocess
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import parsers
+import pipelines
+from builds import CHECKOUT, built
+from new_text import new_text
+from running import ENGLISH, Bench, timed
+from timing import Seconds
+
+from rbmfeat import evaluate, read_treebank
+from rbmfeat.core.tables import Cell, Table
+
+RELEASE = "55684fd"
+# By their names on the command line. The pipeline gets raw text, and the others words with their tags.
+ROWS = {
+    "pipeline": "--pipeline, vectors",
+    "bl": "-F bl",
+    "default": "no flags",
+    "fast": "--fast",
+    "network": "network, vectors",
+}
+
+_ROUNDS = 5
+_WORDS = 1_000_000
+
+
+def _released(bench: Bench) -> Bench:
+    """The same bench, run by the release."""
+    source = bench.work / RELEASE
+    if not (source / "setup.py").exists():
+        source.mkdir(exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
+        subprocess.run(["tar", "x"], input=archive, cwd=source, check=True)
+    return replace(bench, python=built(source, source / "build"), prefix=f"{RELEASE}-")
+
+
+def _tagged(release: Bench, text: Path) -> Path:
+    """The text's words, with the tags, features and lemmas that the release's pipeline gives them."""
+    path, model = text.with_suffix(".conllu"), pipelines.english(release)[0]
+    if not path.exists():
+        timed(*release.rbmfeat, "parse", model, text, "--text", "--until", "lemmatiser", "-o", path)
+    return path
+
+
+def _model(bench: Bench, row: str) -> Path:
+    return pipelines.english(bench)[0] if row == "pipeline" else parsers.model_of(bench, ROWS[row])
+
+
+def _test_scores(bench: Bench, row: str) -> dict[str, float]:
+    model, gold, parsed = _model(bench, row), bench.treebank("test"), bench.work / "parsed.conllu"
+    if row == "pipeline":
+        return dict(zip(pipelines.MEASURES, pipelines.official_scores(bench, model, ENGLISH), strict=True))
+    timed(*bench.rbmfeat, "parse", model, gold, "--clear-deps", "-o", parsed)
+    return {"LAS": evaluate(read_treebank(gold), read_treebank(parsed)).las}
+
+
+def _rounds(release: Bench, checkout: Bench, row: str, source: Path) -> list[tuple[Seconds, Seconds]]:
+    """Per round, the release's time and the checkout's. They take turns to go first."""
+    models = {bench: _model(bench, row) for bench in (release, checkout)}
+    rounds = []
+    for number in range(_ROUNDS):
+        order = (checkout, release) if number % 2 else (release, checkout)
+        times = {bench: bench.parsing_time(models[bench], source) for bench in order}
+        rounds.append((times[release], times[checkout]))
+    return rounds
+
+
+def measure(bench: Bench, chosen: Iterable[str] = tuple(ROWS)) -> Table:
+    """A speed ratio is the median of the rounds' own ratios."""
+    release = _released(bench)
+    text, words = new_text(bench, _WORDS)
+    rows: list[list[Cell]] = []
+    for row in chosen:
+        rounds = _rounds(release, bench, row, text if row == "pipeline" else _tagged(release, text))
+        speeds: list[Cell] = [
+            ROWS[row],
+            int(round(words / statistics.median(new.wall for _, new in rounds), -3)),
+            statistics.median(old.cpu / new.cpu for old, new in rounds),
+            statistics.median(old.wall / new.wall for old, new in rounds),
+        ]
+        old_scores, new_scores = _test_scores(release, row), _test_scores(bench, row)
+        for name in old_scores:
+            rows.append([*speeds, name, old_scores[name], new_scores[name]])
+            speeds = ["", None, None, None]
+    ratios = [f"× {RELEASE}, CPU", f"× {RELEASE}, wall"]
+    return Table(["model", "words/s", *ratios, "test score", RELEASE, "checkout"], rows)
