@@ -25,9 +25,6 @@ def cut(
 def find_words(
     characters: Characters, codes: _Codes, starts: _Offsets, ends: _Offsets, known: WordList
 ) -> _Letters: ...
-def tabulate(
-    codes: _Codes, starts: _Offsets, ends: _Offsets, letters: _Letters
-) -> tuple[bytes, _Offsets]: ...
 
 @final
 class Cutter: ...

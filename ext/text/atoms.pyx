@@ -285,34 +285,3 @@ def find_words(
                     for i in range(first, last):
                         longest[2, i] = max(longest[2, i], length)
     return result
-
-
-def tabulate(
-    const uint32_t[::1] codes not None,
-    const int64_t[::1] starts not None,
-    const int64_t[::1] ends not None,
-    const uint8_t[:, ::1] letters not None,
-):
-    """A treebank's `data` and `fields`, with a line per span: its text, then its byte of each row of `letters`."""
-    cdef int64_t i, c, at, n = starts.shape[0], columns = letters.shape[0]
-    cdef int64_t size = 1
-    for i in range(n):
-        size += 4 * (ends[i] - starts[i]) + 2 * columns + 1
-    cdef char[::1] data = np.empty(size, np.int8)
-    result = np.empty((n, columns + 2), np.int64)
-    cdef int64_t[:, ::1] fields = result
-    cdef char* first = &data[0]
-    cdef char* out = first
-    with nogil:
-        for i in range(n):
-            fields[i, 0] = out - first
-            for at in range(starts[i], ends[i]):
-                out = put_character(out, codes[at])
-            for c in range(columns):
-                out[0], out[1] = c'\t', letters[c, i]
-                fields[i, c + 1] = out + 1 - first
-                out += 2
-            out[0] = c'\n'
-            out += 1
-            fields[i, columns + 1] = out - first
-    return first[: out - first], result

@@ -1,12 +1,10 @@
-"""Tabular treebanks as bytes: scanning them, and replacing columns.
+"""Tabular treebanks as bytes: scanning them.
 
 Scanning makes a *clean* copy of its input (tabs, every column present, one blank line after each sentence)
 and a table `fields`, in which column c of word w is data[fields[w, c] : fields[w, c + 1] - 1].
 """
 
 cimport cython
-from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 
@@ -329,100 +327,3 @@ def is_empty(bytes data not None, const int64_t[:, ::1] fields not None, Py_ssiz
         if fields[w, column + 1] - fields[w, column] != 2 or text[fields[w, column]] != b'_':
             return False
     return True
-
-
-cdef inline void copy_bytes(char* to, const char* source, Py_ssize_t size, Py_ssize_t room) noexcept nogil:
-    """Copies `size` bytes, or more of the `room` that both sides have: a fixed size needs no call."""
-    if size <= 16 <= room:
-        memcpy(to, source, 16)
-    else:
-        memcpy(to, source, size)
-
-
-@cython.final
-@cython.internal
-cdef class NewColumn:
-    """Word w is to hold the line number ids[w] of `lines`, in which line t starts at offsets[t]."""
-
-    cdef Py_ssize_t position
-    cdef const int32_t[::1] ids
-    cdef bytes lines
-    cdef int64_t* offsets
-
-    def __cinit__(self, Py_ssize_t position, ids, bytes lines not None):
-        cdef const char* text = lines
-        cdef Py_ssize_t i, count = 0, size = len(lines)
-        self.position, self.ids, self.lines = position, ids, lines
-        self.offsets = <int64_t*>PyMem_Calloc(count_byte(text, size, b'\n') + 1, sizeof(int64_t))
-        if self.offsets == NULL:
-            raise MemoryError
-        for i in range(size):
-            if text[i] == b'\n':
-                count += 1
-                self.offsets[count] = i + 1
-        for i in range(self.ids.shape[0]):
-            if not 0 <= self.ids[i] < count:
-                raise IndexError(position)
-
-    def __dealloc__(self):
-        PyMem_Free(self.offsets)
-
-
-cdef struct Change:
-    # A NewColumn, as it is read without the GIL.
-    Py_ssize_t position, size
-    const int32_t* ids
-    const char* lines
-    const int64_t* offsets
-
-
-def replace(bytes data not None, const int64_t[:, ::1] fields not None, list columns not None):
-    """New data and fields, in which some columns hold other values.
-
-    Each of `columns`, from left to right, is (position, ids, lines): word w gets line number ids[w] of the
-    bytes `lines`. IndexError(position) means that a column has not one such line for each word.
-    """
-    cdef Change changes[MOST_COLUMNS]
-    cdef Py_ssize_t w, i, c, n = 0, size = len(data), n_words = fields.shape[0]
-    cdef NewColumn column
-    held = [NewColumn(*entry) for entry in columns]
-    for column in held:
-        if not (changes[n - 1].position if n else -1) < column.position < min(fields.shape[1] - 1, MOST_COLUMNS):
-            raise ValueError("the columns are out of order or out of range")
-        if column.ids.shape[0] != n_words:
-            raise IndexError(column.position)
-        changes[n] = Change(column.position, len(column.lines), &column.ids[0], column.lines, column.offsets)
-        n += 1
-    with nogil:
-        for w in range(n_words):
-            for i in range(n):
-                c = changes[i].position
-                size += changes[i].offsets[changes[i].ids[w] + 1] - changes[i].offsets[changes[i].ids[w]]
-                size -= fields[w, c + 1] - fields[w, c]
-    new_data = PyBytes_FromStringAndSize(NULL, size)
-    new_fields = np.empty((n_words, fields.shape[1]), np.int64)
-    cdef int64_t[:, ::1] moved = new_fields
-    cdef const char* source = data
-    cdef char* out = new_data
-    cdef Py_ssize_t first, length, read = 0, written = 0, old_size = len(data)
-    with nogil:
-        for w in range(n_words):
-            c = 0
-            for i in range(n):
-                while c <= changes[i].position:
-                    moved[w, c] = fields[w, c] + written - read
-                    c += 1
-                length = fields[w, c - 1] - read
-                copy_bytes(out + written, source + read, length, min(size - written, old_size - read))
-                written += length
-                first = changes[i].offsets[changes[i].ids[w]]
-                length = changes[i].offsets[changes[i].ids[w] + 1] - 1 - first
-                copy_bytes(
-                    out + written, changes[i].lines + first, length, min(size - written, changes[i].size - first)
-                )
-                read, written = fields[w, c] - 1, written + length
-            while c < fields.shape[1]:
-                moved[w, c] = fields[w, c] + written - read
-                c += 1
-        memcpy(out + written, source + read, size - written)
-    return new_data, new_fields

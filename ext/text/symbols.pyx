@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memmove, memset
 
 from rbmfeat.ext.common.cpu cimport PREFETCH, eight_bytes
@@ -46,6 +46,19 @@ cdef void* resized(void* memory, Py_ssize_t size) except NULL nogil:
     return memory
 
 
+cdef inline char* put_character(char* out, uint32_t code) noexcept nogil:
+    """Writes UTF-8, and returns where it ends."""
+    cdef int i, more
+    if code < 0x80:
+        out[0] = code
+        return out + 1
+    more = 1 if code < 0x800 else 2 if code < 0x10000 else 3
+    out[0] = (0xFF80 >> more) | (code >> 6 * more)
+    for i in range(more):
+        out[more - i] = 0x80 | (code >> 6 * i & 0x3F)
+    return out + more + 1
+
+
 cdef struct Symbol:
     uint64_t code
     int64_t start, length  # in the texts
@@ -85,8 +98,7 @@ cdef class SymbolTable:
     cdef int32_t* slots  # open addressing: a symbol's number, or -1; four for each symbol that there is room for
     cdef Symbol* symbols
     cdef uint8_t* texts
-    cdef Py_ssize_t count, capacity, text_capacity
-    cdef readonly Py_ssize_t text_size
+    cdef Py_ssize_t count, capacity, text_size, text_capacity
 
     def __cinit__(self, strings=()):
         cdef Query asked
@@ -111,44 +123,46 @@ cdef class SymbolTable:
         cdef int32_t[::1] numbers = result
         cdef const uint8_t* text = data
         cdef const uint8_t* limit = text + len(data)
-        cdef Py_ssize_t i, n, start, first = 0
+        cdef Py_ssize_t w, start
         cdef Query run[RUN]
         with nogil:
-            while first < fields.shape[0]:
-                n = min(fields.shape[0] - first, RUN)
-                for i in range(n):
-                    start = fields[first + i, column]
-                    run[i] = query(text + start, fields[first + i, column + 1] - 1 - start, limit)
-                self.prefetch(run, n)
-                for i in range(n):
-                    if self.count == self.capacity or self.text_size + run[i].length > self.text_capacity:
-                        self.reserve(run[i].length)
-                    numbers[first + i] = self.add(run[i])
-                first += n
+            for w in range(fields.shape[0]):
+                start = fields[w, column]
+                run[w % RUN] = query(text + start, fields[w, column + 1] - 1 - start, limit)
+                if w % RUN == RUN - 1 or w == fields.shape[0] - 1:
+                    self.add_run(run, w % RUN + 1, &numbers[w - w % RUN])
         return result
 
-    def number_joined(self, bytes data not None, const int64_t[:, ::1] fields not None, const int64_t[::1] columns):
-        """The same for each word's strings in one or more `columns`, joined by tabs."""
-        result = np.empty(fields.shape[0], np.int32)
+    def number_keys(self, const int64_t[::1] keys not None):
+        """The same for whole numbers, in a table that holds nothing else."""
+        result = np.empty(keys.shape[0], np.int32)
         cdef int32_t[::1] numbers = result
-        cdef const uint8_t* text = data
-        cdef uint8_t* joined
-        cdef Py_ssize_t w, i, size, length
-        if columns is None or columns.shape[0] == 0:
-            raise ValueError("there is no column to join")
+        cdef Py_ssize_t w
+        cdef Query run[RUN]
+        for w in range(keys.shape[0]):
+            run[w % RUN] = Query(<const uint8_t*>&keys[w], 0, scramble(keys[w]))  # which is one-to-one
+            if w % RUN == RUN - 1 or w == keys.shape[0] - 1:
+                self.add_run(run, w % RUN + 1, &numbers[w - w % RUN])
+        return result
+
+    def number_spans(
+        self, const uint32_t[::1] codes not None, const int64_t[:] starts not None, const int64_t[:] ends not None
+    ):
+        """The same for the pieces codes[starts[w] : ends[w]] of a text of code points."""
+        result = np.empty(starts.shape[0], np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef uint8_t* piece
+        cdef uint8_t* end
+        cdef Py_ssize_t w, at
         with nogil:
-            for w in range(fields.shape[0]):
-                length = 0
-                for i in range(columns.shape[0]):
-                    length += fields[w, columns[i] + 1] - fields[w, columns[i]]
-                self.reserve(length)
-                joined, length = self.texts + self.text_size, 0  # where a new symbol would go
-                for i in range(columns.shape[0]):
-                    size = fields[w, columns[i] + 1] - fields[w, columns[i]]
-                    memcpy(joined + length, text + fields[w, columns[i]], size)
-                    length += size
-                    joined[length - 1] = b'\t'
-                numbers[w] = self.add(query(joined, length - 1, joined + length))
+            for w in range(starts.shape[0]):
+                if not (w < ends.shape[0] and 0 <= starts[w] <= ends[w] <= codes.shape[0]):
+                    raise ValueError("a span is out of range")
+                self.reserve(4 * (ends[w] - starts[w]) + 8)
+                piece = end = self.texts + self.text_size  # where a new symbol would go
+                for at in range(starts[w], ends[w]):
+                    end = <uint8_t*>put_character(<char*>end, codes[at])
+                numbers[w] = self.add(query(piece, end - piece, end + 8))
         return result
 
     def find(self, list strings not None, Py_ssize_t affix, int32_t first_number, int32_t absent):
@@ -173,13 +187,20 @@ cdef class SymbolTable:
             first += n
         return result
 
-    def strings(self, Py_ssize_t first=0):
-        """The symbols from number `first` on."""
+    def strings(self):
         cdef Py_ssize_t i
         return [
-            (<char*>self.texts + self.symbols[i].start)[: self.symbols[i].length].decode()
-            for i in range(max(first, 0), self.count)
+            (<char*>self.texts + self.symbols[i].start)[: self.symbols[i].length].decode() for i in range(self.count)
         ]
+
+    cdef inline int add_run(self, const Query* run, Py_ssize_t n, int32_t* numbers) except -1 nogil:
+        cdef Py_ssize_t i
+        self.prefetch(run, n)
+        for i in range(n):
+            if self.count == self.capacity or self.text_size + run[i].length > self.text_capacity:
+                self.reserve(run[i].length)
+            numbers[i] = self.add(run[i])
+        return 0
 
     cdef inline void prefetch(self, const Query* run, Py_ssize_t n) noexcept nogil:
         cdef uint64_t mask = 4 * self.capacity - 1
@@ -227,3 +248,27 @@ cdef class SymbolTable:
                 slot = (slot + 1) & (4 * capacity - 1)
             self.slots[slot] = i
         return 0
+
+
+def distinct(const int64_t[::1] keys not None):
+    """The number of each key among the distinct ones, and those, in order of first appearance."""
+    cdef Py_ssize_t w, slot, count = 0, n = keys.shape[0]
+    cdef uint64_t largest = 0
+    for w in range(n):
+        largest = max(largest, <uint64_t>keys[w])
+    cdef Py_ssize_t most = largest + 1 if largest < <uint64_t>n else n
+    cdef int bits = int(2 * most + 1).bit_length()
+    result, found = np.empty(n, np.int32), np.empty(most, np.int64)
+    cdef int32_t[::1] numbers = result, slots = np.zeros(<Py_ssize_t>1 << bits, np.int32)  # a number + 1, or 0
+    cdef int64_t[::1] known = found
+    with nogil:
+        for w in range(n):
+            slot = (<uint64_t>keys[w] * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
+            while slots[slot] and known[slots[slot] - 1] != keys[w]:
+                slot = (slot + 1) & (slots.shape[0] - 1)
+            if not slots[slot]:
+                known[count] = keys[w]
+                count += 1
+                slots[slot] = count
+            numbers[w] = slots[slot] - 1
+    return result, found[:count]

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from rbmfeat.core.errors import quoted
 from rbmfeat.parser.treebank import Treebank
+from rbmfeat.parser.treebank.columns import offsets
 from rbmfeat.parser.treebank.surface import surface_tokens
-from rbmfeat.parser.treebank.table import offsets
 
 MAX_TANGLED_WORDS = 2_000  # in one run of multiword tokens that overlap each other across the two files
 

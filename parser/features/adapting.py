@@ -12,6 +12,7 @@ from rbmfeat.parser.features.expressions import COLUMNS, Atom, Template
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transform
 from rbmfeat.parser.treebank import DataFormat
+from rbmfeat.parser.treebank.formats import split_key
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ class Filled(Protocol):
 
 
 def columns_read(features: FeatureModel) -> list[str]:
-    return sorted({atom.column for template in features for atom in template.atoms if atom.column})
+    """The columns, and the single keys of MISC and FEATS, that the templates read."""
+    return sorted({name for template in features for atom in template.atoms if (name := atom.column_or_key)})
 
 
 def adapt(
@@ -50,7 +52,7 @@ def adapt(
     if treebank.format.real:
         features = replace(features, templates=tuple(_with_numbers(t, treebank.format) for t in features))
     for template in features:
-        for column in columns_read(FeatureModel((template,))):
+        for column in filter(None, (atom.column for atom in template.atoms)):
             if column not in COLUMNS and treebank.format.find(column) is None:
                 raise template.fault(
                     unknown(f"{treebank.format.name} column", column, treebank.format.columns)
@@ -59,7 +61,7 @@ def adapt(
                 raise template.fault(f"{column} is what the parser predicts, not an input column")
 
     def lacks(column: str) -> bool:
-        return column in unavailable or (column != "FORM" and treebank.is_empty(column))
+        return column in unavailable or (column != "FORM" and treebank.is_empty(split_key(column)[0]))
 
     stand_ins: dict[str, str | None] = {}
     for column in filter(lacks, columns_read(features)):
@@ -71,7 +73,7 @@ def adapt(
             _log.info(f"{treebank.name}: the {column} column {cause}, so {remedy}")
 
     def substitute(atom: Atom) -> Atom:
-        if atom.source not in stand_ins:
+        if not stand_ins.get(atom.source):
             return atom
         lower = atom.source == "LEMMA" and not any(t.name in ("lower", "cluster") for t in atom.transforms)
         transforms = (Transform("lower"), *atom.transforms) if lower else atom.transforms
@@ -80,7 +82,7 @@ def adapt(
     kept = [
         Template((*template.vectors, *dict.fromkeys(map(substitute, template.symbols))), template.origin)
         for template in features
-        if all(stand_ins.get(atom.column or "", True) for atom in template.atoms)
+        if all(stand_ins.get(atom.column_or_key or "", True) for atom in template.atoms)
     ]
     if not kept:
         raise RbmfeatError("every template reads a column that is empty", treebank.name)

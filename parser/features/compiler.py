@@ -68,7 +68,7 @@ class CompiledFeatures:
         self.table = self._build_table()
 
     def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[kernel.Inputs, FeatureColumns]:
-        """What the kernel reads of a batch. A `cache` saves work over a stream; it is one thread's own."""
+        """What the kernel reads of a batch. A `cache` saves work over a stream."""
         encoding = self.featuriser.encode(batch, cache)
         return kernel.Inputs(self.table, encoding.columns, batch.treebank.starts, encoding.matrices), encoding
 

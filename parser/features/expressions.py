@@ -13,7 +13,7 @@ from rbmfeat.parser.sources.base import Source
 from rbmfeat.parser.sources.functions import Function
 from rbmfeat.parser.sources.numbers import ColumnNumbers
 from rbmfeat.parser.sources.registry import OVER_WORD_VECTORS, name_of
-from rbmfeat.parser.treebank.formats import canonical
+from rbmfeat.parser.treebank.formats import canonical, split_key
 
 MAX_NESTING = 32
 MAX_NUMBER = 10_000  # in an address or a list of buckets
@@ -73,6 +73,9 @@ class Address:
             return self._call("column" if name == "call" else name, argument)
         if name == "column" and _column_name(argument) == "DEPREL":
             return self.follow("deprel")
+        if name == "column" and isinstance(argument, str) and all(split_key(argument)):
+            column, key = split_key(argument)
+            return self.follow("column", column).follow("get", key)
         if name == "number":
             return Atom("vector", (self,), ColumnNumbers.name_for(_column_name(argument))).template()
         if name in ("column", "arcdir"):
@@ -122,6 +125,13 @@ class Atom:
             return ColumnNumbers.column_in(self.source)
         is_column = self.kind in ("column", "inputarc") and not self.source.startswith(FUNCTION)
         return self.source if is_column else None
+
+    @property
+    def column_or_key(self) -> str | None:
+        """The same, or the one key of MISC or FEATS that it reads, as in `MISC.Loud`."""
+        if self.column in ("MISC", "FEATS") and self.transforms and self.transforms[0].name == "get":
+            return f"{self.column}.{self.transforms[0].text}"
+        return self.column
 
     def template(self) -> "Template":
         return Template((self,))

@@ -1,48 +1,42 @@
 """Whatever the sources give becomes a column of integers, before any parsing starts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.ext.text.symbols import SymbolTable
 from rbmfeat.parser.features.expressions import FUNCTION, Atom
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transformed
 from rbmfeat.parser.features.vocabulary import MAX_SPLIT_PARTS, Attribute, Vocabulary
-from rbmfeat.parser.sources import Batch, Scaling, Source, Sources, SymbolSource, VectorSource, View
+from rbmfeat.parser.sources import (
+    Batch,
+    LearnedSource,
+    Scaling,
+    Source,
+    Sources,
+    SymbolSource,
+    VectorSource,
+    View,
+)
 from rbmfeat.parser.sources.columns import ArcDirections, ColumnSymbols
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.formats import canonical
 
-_CACHED_TYPES = 1 << 15  # a cache starts afresh beyond this, so memory does not grow with the input
-
-
-@dataclass
-class _Types:
-    """The distinct strings seen in one treebank column, and what has been computed for each."""
-
-    attributes: list[tuple[Attribute, SymbolSource, Vocabulary]]  # those that depend on the string alone
-    places: NDArray[np.intp]  # of their parts among the kernel's columns
-    codes: NDArray[np.int32]  # (strings or more, those parts)
-    table: SymbolTable = field(default_factory=SymbolTable)
-    strings: list[str] = field(default_factory=list)
-    vectors: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # (strings or more, dim)
-
-
-# What one thread has computed per type so far: Python then runs only on strings that it has not met.
-Cache = dict[str, _Types]
+# For each treebank column, what has been computed for its strings: Python then runs only on new ones.
+Cache = dict[str, TypeCache]
 
 
 class FeatureColumns(NamedTuple):
     columns: NDArray[np.int32]  # (kernel columns, words)
     matrices: list[NDArray[np.float32]]  # per vector source
     raw: dict[str, Column]  # the treebank columns that were read
-    renumbered: bool  # whether a matrix's rows may mean other vectors than in the cache's last encoding
+    numbering: tuple[int, ...] | None  # while this stays the same, so do the vectors of the matrices' rows
 
 
 class Featuriser:
@@ -107,10 +101,14 @@ class Featuriser:
         return [*self.symbol_sources.values(), *self.vector_sources.values()]
 
     @property
-    def adaptive_source(self) -> int | None:
-        """The place among the vector sources of the one that is `adaptive`, if any."""
-        sources = self.vector_sources.values()
-        return next((i for i, source in enumerate(sources) if source.adaptive and not source.per_type), None)
+    def adaptive_name(self) -> str | None:
+        """That of the vector source that is `adaptive`, if any."""
+        return next((name for name, s in self.vector_sources.items() if s.adaptive and not s.per_type), None)
+
+    @property
+    def learned_source(self) -> LearnedSource | None:
+        source = self.vector_sources.get(self.adaptive_name or "")
+        return source if isinstance(source, LearnedSource) else None
 
     @property
     def dims(self) -> list[int]:
@@ -131,7 +129,9 @@ class Featuriser:
                     symbols = batch.values(symbol_source, self.view).strings
                 self.vocabularies[attribute].add(attribute.transformed(symbols))
             for name, source in self.vector_sources.items():
-                if name not in self.scalings:
+                if isinstance(source, LearnedSource):
+                    self.scalings.setdefault(name, Scaling(np.zeros(source.dim, np.float32), 1.0))
+                elif name not in self.scalings:
                     if source.per_type:
                         vectors = source.of_types(types[str(source.column)])
                     else:
@@ -156,16 +156,30 @@ class Featuriser:
         return dict(zip(widths, np.cumsum([0, *widths.values()]).tolist(), strict=False))
 
     def encode(self, batch: Batch, cache: Cache | None = None, training: bool = False) -> FeatureColumns:
-        """The batch as the kernel reads it. A `cache` saves work over a stream; it is one thread's own."""
+        """The batch as the kernel reads it. A `cache` saves work over a stream.
+
+        In `training`, a learned source's matrix is left empty.
+        """
         cache, treebank = {} if cache is None else cache, batch.treebank
-        renumbered = self._drop_full_types(cache)
-        raw = {column: self._number_types(column, treebank, cache) for column in self._typed_columns}
         n_parts = sum(vocabulary.parts for vocabulary in self.vocabularies.values())
         columns = np.empty(
             (n_parts + len(self.numeric) + len(self.vector_sources), treebank.n_words), np.int32
         )
-        for column, (ids, _) in raw.items():
-            columns[cache[column].places] = cache[column].codes.take(ids, axis=0).T
+        raw, type_rows, generations = {}, {}, []
+        type_vectors: dict[str, NDArray[np.float32]] = {}
+        for column in self._typed_columns:
+            if treebank.format.find(column) is None:
+                cause = f"the model reads {column}, a column that {treebank.format.name} lacks"
+                raise RbmfeatError(cause, treebank.name)
+            if column not in cache:
+                cache[column] = TypeCache()
+            ids, strings = raw[column] = treebank.column(column)
+            found = cache[column].look_up(strings, partial(self._of_types, column))
+            (codes, *vectors), (places, _, names) = found.tables, self._per_type[column]
+            columns[places] = codes.take(found.rows, axis=0).T.take(ids, axis=1)
+            type_rows[column] = found.rows.take(ids)
+            type_vectors.update(zip(names, vectors, strict=True))
+            generations.append(found.generation)
         first = 0
         for (attribute, symbol_source), vocabulary in zip(
             self.symbol_sources.items(), self.vocabularies.values(), strict=True
@@ -182,67 +196,41 @@ class Featuriser:
             next(rows)[:] = treebank.numbers(column)
         matrices = []
         for name, source in self.vector_sources.items():
+            next(rows)[:] = type_rows[str(source.column)] if source.per_type else np.arange(treebank.n_words)
             if source.per_type:
-                next(rows)[:] = raw[str(source.column)].ids
-                matrices.append(cache[str(source.column)].vectors[name])
+                matrices.append(type_vectors[name])
+            elif training and isinstance(source, LearnedSource):
+                matrices.append(np.zeros((0, source.dim), np.float32))
             else:
-                next(rows)[:] = np.arange(treebank.n_words)
                 matrices.append(self._scaled(name, batch.values(source, self.view)))
-                renumbered = True
-        return FeatureColumns(columns, matrices, raw, renumbered)
+        is_by_type = len(type_vectors) == len(matrices)
+        return FeatureColumns(columns, matrices, raw, tuple(generations) if is_by_type else None)
 
-    def _drop_full_types(self, cache: Cache) -> bool:
-        """Returns whether any had to go."""
-        full = [
-            column
-            for column, types in cache.items()
-            if len(types.strings) > _CACHED_TYPES or types.table.text_size > 64 * _CACHED_TYPES
-        ]
-        for column in full:
-            del cache[column]
-        return bool(full)
+    @cached_property
+    def _per_type(self) -> dict[str, tuple[NDArray[np.intp], list[Attribute], list[str]]]:
+        """What depends on each column's string alone: the kernel's columns of some attributes, those
+        attributes, and the names of some vector sources. The vocabularies must be complete.
+        """
+        first, found = self.first_columns(), {}
+        for column in self._typed_columns:
+            attributes = [a for a, s in self.symbol_sources.items() if s.per_type and s.column == column]
+            names = [name for name, s in self.vector_sources.items() if s.per_type and s.column == column]
+            places = [first[a] + part for a in attributes for part in range(self.vocabularies[a].parts)]
+            found[column] = np.array(places, np.intp), attributes, names
+        return found
 
-    def _number_types(self, column: str, treebank: Treebank, cache: Cache) -> Column:
-        """A column numbered by the cache's types, to which its new strings are added."""
-        if treebank.format.find(column) is None:
-            cause = f"the model reads {column}, a column that {treebank.format.name} lacks"
-            raise RbmfeatError(cause, treebank.name)
-        if column not in cache:
-            cache[column] = self._new_types(column)
-        types = cache[column]
-        ids = types.table.number(treebank.data, treebank.fields, treebank.format.index(column))
-        known = len(types.strings)
-        if not known or len(types.table) > known:
-            types.strings += types.table.strings(known)
-            self._compute_types(column, types, known)
-        return Column(ids, types.strings)
-
-    def _new_types(self, column: str) -> _Types:
-        attributes = [
-            (attribute, source, self.vocabularies[attribute])
-            for attribute, source in self.symbol_sources.items()
-            if source.per_type and source.column == column
-        ]
-        first = self.first_columns()
-        places = [
-            first[attribute] + part for attribute, _, known in attributes for part in range(known.parts)
-        ]
-        return _Types(attributes, np.array(places, np.intp), np.empty((0, len(places)), np.int32))
-
-    def _compute_types(self, column: str, types: _Types, known: int) -> None:
-        """Runs the column's sources on the strings after the first `known`."""
-        new = self.view.strings(column, types.strings[known:])
+    def _of_types(self, column: str, written: list[str]) -> list[NDArray[Any]]:
+        """(strings, parts): the codes of these strings' attributes; and then each source's vectors."""
+        strings, (_, attributes, names) = self.view.strings(column, written), self._per_type[column]
         symbols: dict[SymbolSource, Transformed] = {}
-        parts = [np.empty((0, len(new)), np.int32)]
-        for attribute, symbol_source, vocabulary in types.attributes:
-            if symbol_source not in symbols:
-                symbols[symbol_source] = Transformed(symbol_source.of_types(new))
-            parts.append(vocabulary.encode(symbols[symbol_source], attribute.transforms))
-        types.codes = _appended(types.codes, known, np.concatenate(parts).T)
-        for name, source in self.vector_sources.items():
-            if source.per_type and source.column == column:
-                vectors = self._scaled(name, source.of_types(new))
-                types.vectors[name] = _appended(types.vectors[name], known, vectors) if known else vectors
+        parts = [np.empty((0, len(strings)), np.int32)]
+        for attribute in attributes:
+            source = self.symbol_sources[attribute]
+            if source not in symbols:
+                symbols[source] = Transformed(source.of_types(strings))
+            parts.append(self.vocabularies[attribute].encode(symbols[source], attribute.transforms))
+        vectors = [self._scaled(name, self.vector_sources[name].of_types(strings)) for name in names]
+        return [np.concatenate(parts).T, *vectors]
 
     def _scaled(self, name: str, vectors: NDArray[Any]) -> NDArray[np.float32]:
         source, scaling = self.vector_sources[name], self.scalings[name]
@@ -279,11 +267,3 @@ def _moments(vectors: NDArray[Any]) -> NDArray[np.float64]:
     """(3, dim): the number of vectors, their sum, and the sum of their squares."""
     squares = np.einsum("ij,ij->j", vectors, vectors, dtype=np.float64)
     return np.stack([np.full(len(squares), len(vectors)), vectors.sum(axis=0, dtype=np.float64), squares])
-
-
-def _appended(matrix: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
-    """`matrix` with `rows` after its first `used` ones; it doubles when it is full."""
-    if used + len(rows) > len(matrix):
-        matrix = np.concatenate([matrix[:used], np.zeros((used + len(rows), rows.shape[1]), matrix.dtype)])
-    matrix[used : used + len(rows)] = rows
-    return matrix

@@ -11,6 +11,7 @@ from rbmfeat.core.errors import quoted, warn
 from rbmfeat.parser.features.featuriser import FeatureColumns, Featuriser
 from rbmfeat.parser.features.vocabulary import Attribute
 from rbmfeat.parser.treebank import Treebank
+from rbmfeat.parser.treebank.formats import split_key
 
 TAG_COLUMNS = ("UPOS", "XPOS")
 _UNSEEN_SHARE = 0.05  # of the words; real text always has a few rare tags
@@ -27,7 +28,7 @@ class InputReport:
     """
 
     def __init__(self, predicted: Collection[str] = ()) -> None:
-        self._predicted = set(predicted)
+        self._predicted = {split_key(name)[0] for name in predicted}
         self._lock = threading.Lock()
         self._name = ""
         self._words = 0

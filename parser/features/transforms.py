@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import ClassVar, Literal, NamedTuple
 
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
+from rbmfeat.parser.treebank.columns import key_values
 from rbmfeat.vectors.word_vectors import MAX_CLUSTERS
 
 MAX_SEPARATOR = 20  # characters
@@ -25,11 +26,6 @@ def _shortened(shape: str) -> str:
     return _RUNS.sub(r"\1\1", shape)
 
 
-def _attribute_values(values: Sequence[str], transform: "Transform") -> list[str]:
-    pattern = re.compile(rf"(?:^|\|){re.escape(transform.text)}=([^|]*)", re.IGNORECASE)
-    return [found[1] if (found := pattern.search(value)) else "_" for value in values]
-
-
 # A new transform is one more row. Clusters and splits need more than the string: the encoder sees to those.
 _KINDS = {
     "lower": _Kind("nothing", lambda values, _: [value.lower() for value in values]),
@@ -38,7 +34,7 @@ _KINDS = {
     "suffix": _Kind("size", lambda values, own: [value[-own.size :] for value in values]),
     "cluster": _Kind("size", lambda values, _: values),
     "split": _Kind("text", lambda values, _: values),
-    "get": _Kind("text", _attribute_values),
+    "get": _Kind("text", lambda values, own: key_values(values, own.text)),
 }
 
 

@@ -17,7 +17,7 @@ from rbmfeat.parser.treebank import (
     treebank_from_words,
     with_trees,
 )
-from rbmfeat.parser.treebank.table import offsets
+from rbmfeat.parser.treebank.columns import offsets
 from rbmfeat.vectors.normalise import UNKNOWN
 
 _ATTEMPTS = 10_000  # for one sentence

@@ -4,16 +4,16 @@ import copy
 import importlib.metadata
 import logging
 import os
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from abc import ABCMeta
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import History, check_checkpoint
 from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.core.estimator import Estimator, estimator
-from rbmfeat.core.files import PathLike
+from rbmfeat.core.files import PathLike, check_apart
 from rbmfeat.core.settings import Seed
 from rbmfeat.core.workers import run_in_order, thread_count
 from rbmfeat.parser.models import kinds, storage
@@ -21,7 +21,8 @@ from rbmfeat.parser.models.arguments import stored_arguments
 from rbmfeat.parser.models.reading import text_reader
 from rbmfeat.parser.models.running import Run, stages_until
 from rbmfeat.parser.models.scoring import Scoring, dev_scores
-from rbmfeat.parser.sources import Batch, Functions, Sources
+from rbmfeat.parser.models.training import Training
+from rbmfeat.parser.sources import Functions, Sources
 from rbmfeat.parser.sources.word_vectors import VectorsLike, model_vectors
 from rbmfeat.parser.training.data import Dataset, TrainingData, located
 from rbmfeat.parser.treebank import (
@@ -47,43 +48,9 @@ _log = logging.getLogger(__name__)
 _BATCH_WORDS = 8000
 
 
-@dataclass(frozen=True)
-class Training:
-    """What a stage learns from. In `data` and `dev`, earlier stages' columns hold their predictions."""
-
-    data: Dataset
-    dev: Batch | None
-    sources: Sources
-    unavailable: frozenset[str] = frozenset()  # columns that will not be known in use
-    later: frozenset[str] = frozenset()  # columns that later stages predict
-    start: Sequence["Stage"] = ()  # trained stages to go on from
-    checkpoint: PathLike | None = None
-    threads: int = 1
-    random_state: int = 0
-    verbose: bool = False
-    is_fold: bool = False  # of jackknifing, and so to repeat no notice
-    partial: bool = False  # whether heads and labels may be missing in `data`
-    provenance: dict[str, Any] = field(default_factory=dict)  # what the model's file is to record of all this
-
-    def checksums(self) -> dict[str, int | None]:
-        """Of all that training depends on besides a stage's own settings, by names fit for messages."""
-        checksum, vectors, context = 0, self.sources.vectors, self.sources.context
-        for block in self.data:
-            checksum = zlib.crc32(block.batch.treebank.data, checksum)
-            if block.weight != 1:
-                checksum = zlib.crc32(str(block.weight).encode(), checksum)
-        return {
-            "treebank": checksum,
-            "dev treebank": zlib.crc32(self.dev.treebank.data) if self.dev else None,
-            "set of vectors": zlib.crc32(vectors.matrix.data) if vectors else None,
-            "encoder": zlib.crc32(context.encoder.identity.encode()) if context else None,
-            "random_state": self.random_state,
-        }
-
-
 @estimator
-class Model(Estimator):
-    """The base of all parsers, taggers and pipelines.
+class Model(Estimator, metaclass=ABCMeta):
+    """Holds stages: reads their files, trains, runs, scores, describes and saves them.
 
     Once fitted or loaded, a model is read-only: any number of threads may use it at once.
 
@@ -270,7 +237,7 @@ class Model(Estimator):
     def _nested(self, name: str) -> Any:
         if name == "encoder" and isinstance(self.encoder, str | os.PathLike):
             self.encoder = PretrainedEncoder(self.encoder)
-        return super()._nested(name)
+        return Estimator._nested(self, name)
 
     # Predicting.
 
@@ -321,11 +288,18 @@ class Model(Estimator):
         target: PathLike,
         format: FormatLike = None,
         encoding: str = "utf-8",
+        *,
+        to: FormatLike = None,
         **options: Any,
     ) -> None:
-        """Streams a file of any size to another, in the same encoding. The two may be one file."""
+        """Streams a file of any size to another, in the same encoding and, but for `to`, the same format.
+
+        The two may then be one file.
+        """
+        if to is not None:
+            check_apart(target, source)
         self._check_fitted()
-        with treebank_writer(target, encoding) as write:
+        with treebank_writer(target, encoding, to) as write:
             self.parse_stream(stream_treebank(source, format or self.format_, encoding), write, **options)
 
     @property
@@ -370,12 +344,14 @@ class Model(Estimator):
         sentence_per_line: bool = False,
         *,
         token_ranges: bool = False,
+        to: FormatLike = None,
         **options: Any,
     ) -> None:
-        """Streams a file of raw text to a CoNLL-U file, which is always UTF-8. See `parse_text`."""
+        """Streams a file of raw text to one of CoNLL-U, or the format `to`, in UTF-8. See `parse_text`."""
+        check_apart(target, source)
         reading = TextOptions(language, sentence_per_line, token_ranges)
         batches = self._text_reader(options.get("until")).file_batches(source, encoding, reading)
-        with treebank_writer(target) as write:
+        with treebank_writer(target, to=to) as write:
             self.parse_stream(batches, write, **options)
 
     # Saving.

@@ -1,12 +1,8 @@
 """What the input says of a tree that parsing is about to replace."""
 
 import re
-from dataclasses import replace
-
-import numpy as np
 
 from rbmfeat.core.errors import warn
-from rbmfeat.parser.transition.annotation import without_confidence
 from rbmfeat.parser.treebank import Column, Treebank, treebank_from_string
 
 _EMPTY_NODE = re.compile(rb"(?m)^\d+\.\d+\t.*\n")
@@ -29,10 +25,9 @@ class OldTrees:
                 treebank = _without_enhanced_graph(treebank)
             else:
                 self._kept_deps = True
-        misc = treebank.column_or_blank("MISC")
-        if not any("Confidence=" in value for value in misc.strings):
+        if "Confidence=" not in "".join(treebank.column_or_blank("MISC").strings):
             return treebank
-        return treebank.with_columns({"MISC": misc.mapped(without_confidence)})
+        return treebank.with_columns({"MISC.Confidence": Column.blank(treebank.n_words)})
 
     def warn(self) -> None:
         if self._kept_deps and self._clear_deps is None:
@@ -46,6 +41,5 @@ def _without_enhanced_graph(treebank: Treebank) -> Treebank:
     """Empty nodes go too, as they are attached in DEPS alone."""
     data, n_removed = _EMPTY_NODE.subn(b"", treebank.data)
     if n_removed:
-        rest = treebank_from_string(data.decode(), treebank.format)
-        treebank = replace(treebank, data=rest.data, fields=rest.fields, bounds=rest.bounds)
-    return treebank.with_columns({"DEPS": Column(np.zeros(treebank.n_words, np.int32), ["_"])})
+        treebank = treebank.with_rows(treebank_from_string(data.decode(), treebank.format).rows)
+    return treebank.with_columns({"DEPS": Column.blank(treebank.n_words)})

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from rbmfeat.parser.treebank import Treebank
-from rbmfeat.parser.treebank.fromtext import TextOptions, TextReader
+from rbmfeat.parser.treebank.fromtext import TextOptions, TextReader, TokenFinder, TokenSplitter
 from rbmfeat.parser.treebank.rawtext import Tokenisation
 from rbmfeat.text.atoms import Tokens
 
@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 class StageReader(TextReader):
-    """A stage takes part by having a `token_finder` or a `token_splitter`, as a `TextReader` has."""
+    """Uses the first stage that is a `TokenFinder`, and the first that is a `TokenSplitter`."""
 
     def __init__(self, stages: Sequence["Stage"], rules: Tokenisation) -> None:
-        self._finders = [stage.token_finder for stage in stages if hasattr(stage, "token_finder")]
-        self._splitters = [stage.token_splitter for stage in stages if hasattr(stage, "token_splitter")]
+        self._finders = [stage.token_finder for stage in stages if isinstance(stage, TokenFinder)]
+        self._splitters = [stage.token_splitter for stage in stages if isinstance(stage, TokenSplitter)]
         self._rules = rules
 
     @property

@@ -1,9 +1,10 @@
 """Running a model's stages in order over a stream."""
 
-import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from rbmfeat.core.caches import PerThread
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models.old_trees import OldTrees
@@ -12,7 +13,7 @@ from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.fromtext import PendingBatch
 
 if TYPE_CHECKING:
-    from rbmfeat.parser.models.stage import Stage
+    from rbmfeat.parser.models.stage import Annotator, Stage
 
 
 def stages_until(stages: Sequence["Stage"], last: str | None) -> Sequence["Stage"]:
@@ -21,6 +22,13 @@ def stages_until(stages: Sequence["Stage"], last: str | None) -> Sequence["Stage
         return stages
     kinds = [stage.KIND for stage in stages]
     return stages[: kinds.index(choose("stage", last, kinds)) + 1]
+
+
+def _annotators(stages: Sequence["Stage"], options: Mapping[str, Any]) -> list["Annotator"]:
+    return [
+        stage.annotator(**{name: options[name] for name in stage.OPTIONS if name in options})
+        for stage in stages
+    ]
 
 
 class Run:
@@ -34,8 +42,7 @@ class Run:
             if name not in known and (name != "retag" or value):
                 raise RbmfeatError(f"a {kind} has no option {name}")
         stages = stages_until(stages, options.get("until"))
-        self._stages, self._options = stages, options
-        self._thread = threading.local()
+        self._annotators = PerThread(partial(_annotators, stages, options))
         replaces_trees = any("HEAD" in stage.writes for stage in stages)
         self._old_trees = OldTrees(options.get("clear_deps")) if replaces_trees else None
         # Every stage refuses what it cannot read, but one warning of unusual input is enough: the last one's.
@@ -50,15 +57,11 @@ class Run:
         return self.annotate_batch(Batch(treebank)).treebank
 
     def annotate_batch(self, batch: Batch) -> Batch:
-        if not hasattr(self._thread, "annotators"):
-            self._thread.annotators = [stage.annotator(**self._options_of(stage)) for stage in self._stages]
+        annotators = self._annotators.get()
         if len(batch.treebank):
-            for annotate, report in zip(self._thread.annotators, self._reports, strict=True):
+            for annotate, report in zip(annotators, self._reports, strict=True):
                 batch = annotate(batch, report)
         return batch
-
-    def _options_of(self, stage: "Stage") -> dict[str, Any]:
-        return {name: self._options[name] for name in stage.OPTIONS if name in self._options}
 
     def warn(self) -> None:
         """Gives one warning for all that was unusual in the input, and one for a stale DEPS column."""

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rbmfeat.core.errors import RbmfeatError, choose, warn
 from rbmfeat.parser.evaluation import evaluate, evaluate_all
 from rbmfeat.parser.evaluation.measures import columns_f1
@@ -53,7 +51,7 @@ class Scoring:
             withheld = tuple(column for column in gold.format.columns if column not in ("ID", "FORM"))
         else:
             withheld = _TREE if self.given == "tags" else self.predicted
-        blank = Column(np.zeros(gold.n_words, np.int32), ["_"])
+        blank = Column.blank(gold.n_words)
         shown = gold.with_columns({name: blank for name in withheld if not gold.is_empty(name)})
         return model.predict(shown, clear_deps=True, **options)
 

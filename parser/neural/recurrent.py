@@ -1,4 +1,4 @@
-"""A small bidirectional LSTM that fits an encoder's frozen vectors to one classifier's task.
+"""A small bidirectional LSTM that fits an encoder's frozen vectors to the task.
 
     z = relu(x P + p)      h = BiLSTM(z)      x' = x + h U
 
@@ -11,7 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from rbmfeat.core.container import require
+from rbmfeat.parser.features.featuriser import Featuriser
+from rbmfeat.parser.neural.optimiser import Adam
+from rbmfeat.parser.sources import Batch, LearnedSource, Scaling, VectorSource, View
+from rbmfeat.parser.sources.learned import Backward, Floats, dropout_mask
 
 # These three are part of the file format.
 _PROJECTED = 256
@@ -19,6 +23,9 @@ _UNITS = 128  # in each direction
 _GAIN = 4.0  # x's elements are about 1/4; the layer's own weights all work at the scale of 1
 
 _SENTENCES_AT_ONCE = 256
+# These were chosen on dev sets.
+RATE = 0.075  # of the classifier's learning rate
+_DROPOUTS = 0.15, 0.2, 0.2  # of x, z and h
 
 
 class _Arrays(NamedTuple):
@@ -63,12 +70,63 @@ def initial_weights(dim: int, random: np.random.Generator) -> Floats:
     return flat
 
 
-def refine(weights: Floats, vectors: Floats, starts: NDArray[np.int64]) -> None:
-    """Replaces x by x', for each word of any number of sentences."""
-    for first in range(0, len(starts) - 1, _SENTENCES_AT_ONCE):
-        some = starts[first : first + _SENTENCES_AT_ONCE + 1]
-        x = vectors[some[0] : some[-1]]
-        x[...] = RecurrentPass(weights, x, np.diff(some)).result
+class RecurrentLayer(LearnedSource):
+    """x', for the scaled vectors x of another source."""
+
+    def __init__(self, source: VectorSource, scaling: Scaling, weights: Floats, rate: float = 0.0) -> None:
+        self.name, self.column, self.dim = source.name, source.column, len(scaling.mean)
+        self.source, self.source_scaling, self.weights, self.rate = source, scaling, weights, rate
+        self._optimisers: dict[str, Adam] = {}
+        require(len(weights) == weight_count(self.dim), "a recurrent layer that fits no vectors")
+
+    def inputs(self, batch: Batch, view: View) -> Floats:
+        return self.source.scaled(batch.values(self.source, view), self.source_scaling)
+
+    def of_batch(self, batch: Batch, view: View) -> Floats:
+        vectors, starts = self.inputs(batch, view), batch.treebank.starts
+        for first in range(0, len(starts) - 1, _SENTENCES_AT_ONCE):
+            some = starts[first : first + _SENTENCES_AT_ONCE + 1]
+            x = vectors[some[0] : some[-1]]
+            x[...] = RecurrentPass(self.weights, x, np.diff(some)).result
+        return vectors
+
+    def forward(
+        self,
+        inputs: Floats,
+        words: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        random: np.random.Generator | None,
+    ) -> tuple[Floats, Backward]:
+        sizes = zip((self.dim, _PROJECTED, 2 * _UNITS), _DROPOUTS, strict=True)
+        x_mask, z_mask, h_mask = (dropout_mask(starts, size, share, random) for size, share in sizes)
+        layer = RecurrentPass(self.weights, inputs[words] * x_mask, np.diff(starts), (z_mask, h_mask))
+
+        def backward(d_result: Floats, share: float) -> None:
+            self._optimisers["weights"].descend(layer.gradient(d_result), share * self.rate)
+
+        return layer.result, backward
+
+    def optimisers(self) -> dict[str, Adam]:
+        self._optimisers = self._optimisers or {"weights": Adam(self.weights)}
+        return self._optimisers
+
+    def finish_training(self) -> None:
+        self._optimisers = {}
+
+
+class _OwnLayer(RecurrentLayer):
+    """One that a single classifier reads in place of its adaptive source, and stores with its weights."""
+
+
+def add_own_layer(featuriser: Featuriser, weights: Floats, rate: float = 0.0) -> None:
+    name = featuriser.adaptive_name
+    require(name is not None and not featuriser.learned_source, "a recurrent layer that fits no vectors")
+    source, scaling = featuriser.vector_sources[str(name)], featuriser.scalings[str(name)]
+    featuriser.vector_sources[str(name)] = _OwnLayer(source, scaling, weights, rate)
+
+
+def own_layer(featuriser: Featuriser) -> RecurrentLayer | None:
+    return featuriser.learned_source if isinstance(featuriser.learned_source, _OwnLayer) else None
 
 
 class RecurrentPass:
@@ -81,8 +139,6 @@ class RecurrentPass:
     ----------
     result : (words, dim): x'.
     """
-
-    MASK_SIZES = (_PROJECTED, 2 * _UNITS)
 
     def __init__(
         self,

@@ -1,22 +1,22 @@
-"""The transition parser as users see it: the tree stage, behind a tagger if one is asked for."""
+"""The transition parser as users see it: the tree stage, or a pipeline of a tagger and that."""
 
+import copy
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any
 
 from rbmfeat.core.container import Stored
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.models import Stage, Training
+from rbmfeat.parser.models.arguments import stored_arguments
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
-from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, train_leading
 from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.stages.completing import with_whole_trees
 from rbmfeat.parser.stages.tagger import Tagger
-from rbmfeat.parser.stages.text.multiword import MultiwordSplitter
-from rbmfeat.parser.stages.text.tokeniser import Tokeniser
 from rbmfeat.parser.stages.trees import TreeStage
 from rbmfeat.parser.treebank import TreebankLike
 
 if TYPE_CHECKING:
+    from rbmfeat.parser.pipeline.pipeline import Pipeline
     from rbmfeat.parser.transition.explaining import Transition
 
 
@@ -69,23 +69,27 @@ class Parser(TreeStage):
     tagger: bool | Tagger = False
     partial: bool = False
 
-    def _leading(self) -> list[Stage]:
-        """The stages that are to run before this one."""
-        if not self.tagger:
-            return []
-        return [self.tagger if isinstance(self.tagger, Tagger) else Tagger()]
+    def _pipeline(self) -> "Pipeline":
+        """The pipeline that a parser with a tagger stands for."""
+        from rbmfeat.parser.pipeline.pipeline import Pipeline
+
+        tagger = self.tagger if isinstance(self.tagger, Tagger) else Tagger()
+        parser = copy.copy(self).set_params(tagger=False, vectors=None, encoder=None)
+        return Pipeline(tagger=tagger, morphology=False, lemmatiser=False, parser=parser)
 
     def check_settings(self, sources: Sources) -> None:
         super().check_settings(sources)
-        for stage in self._leading():
-            stage.check_nested(sources)
+        if self.tagger:
+            self._pipeline().check_settings(sources)
 
     def train(self, training: Training) -> None:
-        for_text = [Tokeniser(), MultiwordSplitter()] if self.tagger else []
-        for_text = [stage for stage in for_text if can_learn(stage, training)]
-        leading, own = train_leading([*for_text, *self._leading(), self], training, DEFAULT_FOLDS)
-        self.leading_: list[Stage] = leading
-        super().train(with_whole_trees(own) if own.partial else own)
+        self.leading_: list[Stage] = []
+        if self.tagger:
+            *leading, parser = self._pipeline().fit_to(training).stages
+            vars(self).update({name: value for name, value in vars(parser).items() if name.endswith("_")})
+            self.leading_, self.arguments_["tagger"] = leading, stored_arguments(self)["tagger"]
+        else:
+            super().train(with_whole_trees(training) if training.partial else training)
         self.settings_["tagger"] = bool(self.tagger)
 
     @property

@@ -13,7 +13,7 @@ from rbmfeat.core.settings import Range
 from rbmfeat.parser.models import Model, Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
-from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, in_order, train_leading
+from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, in_order, train_stages
 from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.stages.lemmatiser import Lemmatiser
 from rbmfeat.parser.stages.morphology import Morphology
@@ -114,8 +114,7 @@ class Pipeline(Model):
         stages = in_order(self._untrained(training))
         if not stages:
             raise RbmfeatError("there is nothing for any stage to learn", training.data.name)
-        leading, own = train_leading(stages, training, self.folds)
-        self.stages_: list[Stage] = [*leading, copy.copy(stages[-1]).fit_to(own)]
+        self.stages_: list[Stage] = train_stages(stages, training, self.folds)
         self.history_ = self.stages_[-1].history_
 
     @property

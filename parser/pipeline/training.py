@@ -3,16 +3,27 @@
 import copy
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from rbmfeat.core.epochs import Checkpoint
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.models import Stage, Training
+from rbmfeat.parser.models.jackknife import jackknifed
+from rbmfeat.parser.models.training import Postponed
+from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.training import online
+from rbmfeat.parser.training.data import Dataset
+from rbmfeat.parser.treebank.formats import overlap
 
 _log = logging.getLogger(__name__)
 
 DEFAULT_FOLDS = 5
 _ANNOTATION = frozenset({"LEMMA", "UPOS", "XPOS", "FEATS", "MISC"})  # none of which bare words have
+
+
+def _any_overlap(reads: Iterable[str], writes: Sequence[str]) -> bool:
+    return any(overlap(read, written) for read in reads for written in writes)
 
 
 def in_order(stages: Sequence[Stage]) -> list[Stage]:
@@ -21,7 +32,9 @@ def in_order(stages: Sequence[Stage]) -> list[Stage]:
     reads = {id(stage): set(stage.reads) for stage in stages}
 
     def is_ready(stage: Stage) -> bool:
-        return not any(reads[id(stage)].intersection(other.writes) for other in waiting if other is not stage)
+        return not any(
+            _any_overlap(reads[id(stage)], other.writes) for other in waiting if other is not stage
+        )
 
     while waiting:
         place = next((i for i, stage in enumerate(waiting) if is_ready(stage)), 0)
@@ -47,6 +60,7 @@ def trainings(stages: Sequence[Stage], training: Training) -> list[Training]:
         earlier = {column for other in stages[:place] for column in other.writes}
         later = {column for other in stages[place + 1 :] for column in other.writes} - earlier - {"FORM"}
         own = replace(training, unavailable=(missing | later) - earlier, later=training.later | later)
+        own = replace(own, earlier=training.earlier | earlier)
         if training.checkpoint and place < len(stages) - 1:
             own = replace(own, checkpoint=f"{os.fspath(training.checkpoint)}.{place + 1}")
         stage.check_input(own)
@@ -54,25 +68,53 @@ def trainings(stages: Sequence[Stage], training: Training) -> list[Training]:
     return found
 
 
-def train_leading(stages: Sequence[Stage], training: Training, folds: int) -> tuple[list[Stage], Training]:
-    """Trained copies of all stages but the last, and what the last is to learn from.
-
-    With one fold nothing is jackknifed: each stage annotates the very sentences that it learned from.
-    """
-    trained, data, dev = [], training.data, training.dev
-    *leading, last = trainings(stages, training)
-    for untrained, own in zip(stages, leading, strict=False):
-        own = replace(own, data=data, dev=dev)
-        _log.info(f"Training the {untrained.KIND} stage.")
-        stage = copy.copy(untrained).fit_to(own)
+def train_stages(stages: Sequence[Stage], training: Training, folds: int) -> list[Stage]:
+    """Trained copies of the stages. Those that read one `LearnedSource` learn with it, at the end."""
+    trained: list[Stage] = []
+    postponed: list[Postponed] = []
+    data, dev = training.data, training.dev
+    for place, (untrained, own) in enumerate(zip(stages, trainings(stages, training), strict=True)):
+        own, waiting = replace(own, data=data, dev=dev), len(postponed)
+        if len(stages) > 1:
+            _log.info(f"Training the {untrained.KIND} stage.")
+        stage = copy.copy(untrained).fit_to(replace(own, postponed=postponed))
         trained.append(stage)
-        if not stage.writes or "FORM" in stage.writes:
-            continue  # later stages learn from the treebank's own words
-        if folds > 1:
-            data = untrained.jackknifed(own, folds)
-        else:
-            data = data.map(lambda block, stage=stage: stage.predicted(block.batch))  # type: ignore[misc]
-        dev = stage.predicted(dev) if dev else None
-    if trained:
-        _log.info(f"Training the {stages[-1].KIND} stage.")
-    return trained, replace(last, data=data, dev=dev)
+        if stage.writes and "FORM" not in stage.writes and place < len(stages) - 1:
+            data, dev = _annotated(untrained, stage if len(postponed) == waiting else None, own, folds)
+    _learn_together(postponed, training)
+    return trained
+
+
+def _annotated(
+    untrained: Stage, stage: Stage | None, training: Training, folds: int
+) -> tuple[Dataset, Batch | None]:
+    """The training and dev sentences with a stage's values, for the stages after it.
+
+    With one fold nothing is jackknifed: the stage annotates the very sentences that it learned from. If it is
+    yet to learn with a shared source, its other templates stand in, whose values are no better than its own.
+    """
+    training = replace(training, without_learned=True)
+    data, of_folds = jackknifed(untrained, training, folds)
+    if stage is None:
+        quiet = replace(training, dev=None, checkpoint=None, verbose=False, is_fold=True)
+        stage = of_folds[0] if of_folds else copy.copy(untrained).fit_to(quiet)
+    if folds == 1:
+        data = data.map(lambda block: stage.predicted(block.batch))
+    written = {data.format.index(data.format.split_key(name)[0]) for name in stage.writes}
+    return replace(data, filled=data.filled | written), training.dev and stage.predicted(training.dev)
+
+
+def _learn_together(postponed: Sequence[Postponed], training: Training) -> None:
+    by_source: dict[object, list[Postponed]] = {}
+    for entry in postponed:
+        by_source.setdefault(entry.lesson.examples.features.featuriser.learned_source, []).append(entry)
+    for number, entries in enumerate(by_source.values()):
+        _log.info("Training the stages together.")
+        checkpoint = None
+        if training.checkpoint:
+            jobs = [entry.job() for entry in entries]
+            job = {name: [own.get(name) for own in jobs] for name in jobs[-1]}
+            checkpoint = Checkpoint(f"{os.fspath(training.checkpoint)}.shared{number + 1}", job)
+        history = online.learn([entry.lesson for entry in entries], checkpoint)
+        for entry in entries:
+            entry.finish(history)

@@ -7,6 +7,7 @@ from rbmfeat.parser.sources.base import Scaling, Source, SymbolSource, VectorSou
 from rbmfeat.parser.sources.batch import Batch, View
 from rbmfeat.parser.sources.code import CodeFile
 from rbmfeat.parser.sources.functions import per_batch, per_sentence
+from rbmfeat.parser.sources.learned import LearnedSource
 from rbmfeat.parser.sources.registry import Functions, Sources
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
 
@@ -14,6 +15,7 @@ __all__ = [
     "Batch",
     "CodeFile",
     "Functions",
+    "LearnedSource",
     "NamedVectors",
     "Scaling",
     "Source",

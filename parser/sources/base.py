@@ -1,7 +1,7 @@
 """What a source is: a symbol or a vector for each word, known before any decision is made."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from rbmfeat.core.container import Stored, require
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.vectors.formats import MAX_DIM
+
+if TYPE_CHECKING:
+    from rbmfeat.parser.sources.batch import Batch, View
 
 STORED_KINDS: dict[str, type["Source"]] = {}
 
@@ -33,6 +36,7 @@ class Source:
     column: str | None = "FORM"
     per_type: bool = False
     looks_ahead: bool | None = None
+    revision = 0  # see `LearnedSource`
 
     def __init_subclass__(cls) -> None:
         if "KIND" in vars(cls):
@@ -43,6 +47,10 @@ class Source:
 
     def of_words(self, treebank: Treebank) -> Any:
         raise NotImplementedError
+
+    def of_batch(self, batch: "Batch", view: "View") -> Any:
+        """What `of_words` gives. A source that builds on others defines this, and asks `batch` for theirs."""
+        return self.of_words(view.treebank(self.column, batch.treebank))
 
     def to_stored(self) -> dict[str, Any]:
         """JSON values and arrays, from which `from_stored` makes the source again."""

@@ -22,13 +22,13 @@ class View(NamedTuple):
     def strings(self, column: str | None, strings: Sequence[str]) -> Sequence[str]:
         """Some of a column's values, as a source gets them."""
         if self.normalised and column in _TEXT_COLUMNS:
-            return list(map(plain, strings))
+            return [string if string.isascii() else plain(string) for string in strings]
         return strings
 
     def treebank(self, column: str | None, treebank: Treebank) -> Treebank:
         """The sentences as a source that reads this column gets them; None is any column."""
         if column is None:
-            blank = Column(np.zeros(treebank.n_words, np.int32), ["_"])
+            blank = Column.blank(treebank.n_words)
             return treebank.with_columns({name: blank for name in self.hidden if not treebank.is_empty(name)})
         ids, written = treebank.column(column)
         strings = self.strings(column, written)
@@ -54,9 +54,9 @@ class Batch:
             whole, words = self._whole
             values = whole.values(source, view)
             return Column(values.ids[words], values.strings) if isinstance(values, Column) else values[words]
-        if (source, view) not in self._values:
-            self._values[source, view] = source.of_words(view.treebank(source.column, self.treebank))
-        return self._values[source, view]
+        if (source, view) not in self._values or self._values[source, view][0] != source.revision:
+            self._values[source, view] = source.revision, source.of_batch(self, view)
+        return self._values[source, view][1]
 
     def held_out(self, source: SymbolSource) -> Column | None:
         """What `source.of_training_words` gives."""

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.files import PathLike
 from rbmfeat.parser.sources.base import Scaling, SymbolSource, VectorSource
 from rbmfeat.parser.treebank import Column, Treebank
@@ -46,7 +48,14 @@ class RealVectors(VectorSource):
         return self.vectors.dim
 
     def of_types(self, strings: Sequence[str]) -> NDArray[np.float32]:
-        return self.vectors.matrix[self.vectors.lookup(strings)]
+        distinct = Column.of(strings)
+        found = self._rows.look_up(distinct.strings, lambda new: [self.vectors.lookup(new)])
+        return self.vectors.matrix[found.tables[0][found.rows][distinct.ids]]
+
+    @cached_property
+    def _rows(self) -> TypeCache:
+        """Each form's row, which every stage asks for."""
+        return TypeCache()
 
     def scaled(self, vectors: NDArray[Any], scaling: Scaling) -> NDArray[np.float32]:
         centred = vectors - scaling.mean

@@ -5,25 +5,33 @@ import zlib
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.epochs import Checkpoint
+from rbmfeat.core.epochs import Checkpoint, History
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
 from rbmfeat.core.settings import Dropout, MinCount
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.adapting import adapt, columns_read
 from rbmfeat.parser.features.compiler import CompiledFeatures
+from rbmfeat.parser.features.expressions import COLUMNS
 from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.features.model import SETTINGS
 from rbmfeat.parser.features.vocabulary import Attribute
 from rbmfeat.parser.models import Stage, Training
-from rbmfeat.parser.sources import Batch, Sources, SymbolSource, View
+from rbmfeat.parser.models.training import Postponed
+from rbmfeat.parser.neural import recurrent
+from rbmfeat.parser.neural.recurrent import own_layer
+from rbmfeat.parser.sources import Batch, LearnedSource, Sources, SymbolSource, View
 from rbmfeat.parser.training import online
 from rbmfeat.parser.training.collapse import check_classifier
 from rbmfeat.parser.training.examples import DevScorer, Targets, TrainingSet
 from rbmfeat.parser.training.learners import learner_of
+from rbmfeat.parser.training.lessons import Lesson
 from rbmfeat.parser.training.settings import Epochs, Exploration, Hidden, LearnerSettings, LearningRate
 from rbmfeat.parser.transition.classifier import Classifier
 from rbmfeat.parser.transition.systems import TransitionSystem
@@ -121,13 +129,15 @@ class ClassifierStage(Stage):
         earlier = self.start_stage(training)
         start = earlier.classifier_ if earlier else None
         featuriser = self._featuriser(training, plan.features, start)
+        if plan.settings.recurrent:
+            _add_recurrent_layer(featuriser, plan.settings, training.random_state, start)
         null_values = (
             start.features.null_values if start else self.checked_params().get("null_values", "novalue")
         )
         return TrainingSet(training.data, targets, plan.system, plan.features, featuriser, null_values, start)
 
     def learn(self, training: Training, plan: Plan, examples: TrainingSet) -> None:
-        """Sets `classifier_`, `history_` and `settings_`."""
+        """Sets `settings_`; and `classifier_` and `history_`, at once unless a pipeline shares its source."""
         settings = replace(
             plan.settings,
             random_state=training.random_state,
@@ -136,27 +146,49 @@ class ClassifierStage(Stage):
         )
         if self._keeps_every_feature(plan, examples):
             settings = replace(settings, min_count=1)
-        with closing(examples):
-            dev = self.dev_scorer(examples.features, training.dev) if training.dev else None
-            if isinstance(settings.learner, str):
-                checkpoint = None
-                if training.checkpoint:
-                    checkpoint = Checkpoint(training.checkpoint, self._job(training, plan, examples.start))
-                classifier, self.history_ = online.learn(examples, settings, dev, checkpoint)
-            else:
-                from rbmfeat.parser.training import scikit
+        self._record(plan, settings)
+        featuriser = examples.features.featuriser
+        dev = self.dev_scorer(examples.features, training.dev) if training.dev else None
 
-                classifier, self.history_ = scikit.learn(examples, settings, dev)
-            if not training.is_fold:
-                check_classifier(self.KIND, classifier, examples)
-        self.classifier_: Classifier = classifier
-        if isinstance(self.get_params(deep=False)["learner"], str | None):
-            self.arguments_["learner"] = settings.as_arguments()["learner"]  # a loaded model names its own
-        plain = {name: value for name, value in self.arguments_.items() if not isinstance(value, dict)}
-        plain.pop("features", None)
-        self.settings_: dict[str, Any] = (
-            plain | settings.as_arguments() | {"random_state": settings.random_state}
+        def finish(classifier: Classifier, history: History) -> None:
+            self.classifier_: Classifier = classifier
+            self.history_ = history
+            with closing(examples):
+                if not training.is_fold:
+                    check_classifier(self.KIND, classifier, examples)
+
+        if not isinstance(settings.learner, str):
+            from rbmfeat.parser.training import scikit
+
+            if featuriser.learned_source:
+                raise RbmfeatError(
+                    f"only the linear and network learners can train {featuriser.adaptive_name}"
+                )
+            finish(*scikit.learn(examples, settings, dev))
+            return
+        lesson, job = Lesson(examples, settings, dev), partial(self._job, training, plan, examples.start)
+        if training.postponed is not None and featuriser.learned_source and not own_layer(featuriser):
+            training.postponed.append(Postponed(lesson, job, lambda history: finish(lesson.best, history)))
+            return
+        history = online.learn(
+            [lesson], Checkpoint(training.checkpoint, job()) if training.checkpoint else None
         )
+        finish(lesson.best, history)
+
+    def _record(self, plan: Plan, settings: LearnerSettings) -> None:
+        """`settings_` is the one account of training: the plain arguments, with all defaults filled in."""
+        resolved = settings.as_arguments() | self._resolved(plan) | {"random_state": settings.random_state}
+        for name in ("learner", "algorithm"):  # a loaded model names its own
+            if name in resolved and isinstance(getattr(self, name), str | None):
+                self.arguments_[name] = resolved[name]
+        plain = {
+            name: v for name, v in self.arguments_.items() if name != "features" and not isinstance(v, dict)
+        }
+        self.settings_: dict[str, Any] = plain | resolved
+
+    def _resolved(self, plan: Plan) -> dict[str, Any]:
+        """What the stage's own settings have come to."""
+        return {}
 
     def _keeps_every_feature(self, plan: Plan, examples: TrainingSet) -> bool:
         """In a few sentences hardly any feature repeats, so only a `min_count` of the user's own applies."""
@@ -175,12 +207,28 @@ class ClassifierStage(Stage):
                 start.classifier_.features.model.templates,
                 {name: start.settings_.get(name) for name in SETTINGS},
             )
-        unavailable = training.unavailable | training.later | set(self.writes)
+        if training.without_learned:
+            features = self._without_learned(features, training.sources)
+        predicted = {*training.later, *self.writes}
+        unavailable = [
+            name for name in [*columns_read(features), *COLUMNS] if training.lacks(name, predicted)
+        ]
         features = adapt(features, training.data, unavailable, not training.is_fold, is_default)
         plan = self.plan(features)
         if start:
             _check_start(plan, start)
         return plan
+
+    def _without_learned(self, features: FeatureModel, sources: Sources) -> FeatureModel:
+        """The templates that read no `LearnedSource`, or the default ones if none is left."""
+        featuriser = Featuriser(
+            FeatureModel(tuple(t for t in features if t.vectors), {}, features.sources), sources, View()
+        )
+        learned = {
+            name for name, source in featuriser.vector_sources.items() if isinstance(source, LearnedSource)
+        }
+        kept = tuple(t for t in features if not any(atom.source in learned for atom in t.vectors))
+        return replace(features, templates=kept) if kept else self.default_features()
 
     def start_stage(self, training: Training) -> Self | None:
         """The trained stage of this kind to go on from, if there is one."""
@@ -240,13 +288,26 @@ class ClassifierStage(Stage):
         require(len(self.classifier_.features.model) > 0, "no templates")
 
 
+def _add_recurrent_layer(
+    featuriser: Featuriser, settings: LearnerSettings, seed: int, start: Classifier | None
+) -> None:
+    if featuriser.adaptive_name is None or featuriser.learned_source:
+        raise RbmfeatError("a recurrent layer needs a template that reads an encoder, such as s0.context")
+    if earlier := start and own_layer(start.features.featuriser):
+        weights = earlier.weights.copy()
+    else:
+        dim = len(featuriser.scalings[featuriser.adaptive_name].mean)
+        weights = recurrent.initial_weights(dim, np.random.default_rng(seed))
+    recurrent.add_own_layer(featuriser, weights, recurrent.RATE * settings.learning_rate)
+
+
 def _check_start(plan: Plan, start: ClassifierStage) -> None:
     ours = plan.settings.as_arguments()
     differences = {
         "templates": list(map(str, plan.features)) != list(map(str, start.classifier_.features.model)),
         "algorithm": plan.system.name != start.classifier_.system.name,
         "learner": ours["learner"] != start.settings_.get("learner"),
-        "recurrent layer": plan.settings.recurrent != (start.classifier_.parameters.recurrent is not None),
+        "recurrent layer": plan.settings.recurrent != bool(own_layer(start.classifier_.features.featuriser)),
         "hidden units": ours["hidden"] != start.settings_.get("hidden"),
     }
     if not isinstance(plan.settings.learner, str):

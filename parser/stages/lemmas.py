@@ -1,14 +1,21 @@
 """The lemmas that a word may have: those of the dictionary, or else what edit rules make of it."""
 
+import sys
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
-from rbmfeat.parser.stages.dictionary import AS_WRITTEN, Dictionary, PairCache
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.core.caches import TypeCache, objects
+from rbmfeat.parser.stages.dictionary import AS_WRITTEN, Dictionary, Pair, label_limits
 from rbmfeat.parser.stages.edits import Edit
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.columns import distinct
 from rbmfeat.text.normalise import plain
 
 RARE = 3  # words seen at most this often stand in for unseen ones in training
@@ -19,6 +26,8 @@ _KEEP = Edit("same", "", "", "", "")
 _KEEP_LABEL = str(_KEEP)
 
 Candidates = dict[str, str]  # each label's lemma
+# Each rule's label, old start and new end, and the rule itself unless it changes nothing but the end.
+_Rules = list[tuple[str, str, str, Edit | None]]
 
 
 def frequent_edits(dictionary: Dictionary) -> list[tuple[str, Edit]]:
@@ -38,41 +47,51 @@ class Lemmas:
         self.dictionary, self.edits = dictionary, edits
         # Per tag, the rules that read a form alike (one of which is the key), with their labels, by the
         # ending that they need. Every shorter ending has an entry too, so a search stops where none is.
-        self._by_ending: dict[str, dict[Edit, dict[str, list[tuple[str, Edit]]]]] = defaultdict(dict)
+        self._by_ending: dict[str, dict[Edit, dict[str, _Rules]]] = defaultdict(dict)
         for tag, edit in edits:
             endings = self._by_ending[tag].setdefault(_KEEP._replace(case=edit.case, accent=edit.accent), {})
             for start in range(len(edit.old_end) + 1):
                 endings.setdefault(edit.old_end[start:], [])
-            endings[edit.old_end].append((str(edit), edit))
-        self._known = PairCache[str | Candidates](dictionary)
+            is_plain = not (edit.old_start or edit.new_start or edit.accent)
+            endings[edit.old_end].append(
+                (str(edit), edit.old_start, edit.new_end, None if is_plain else edit)
+            )
+        self._known = TypeCache()
 
     @cached_property
-    def _uses(self) -> dict[tuple[str, str], int]:
-        """How often each lemma has each tag. Only unseen words need it."""
-        uses: dict[tuple[str, str], int] = {}
+    def _uses(self) -> dict[str, dict[str, int]]:
+        """For each tag, how often each lemma has it. Only unseen words need it."""
+        uses: dict[str, dict[str, int]] = defaultdict(dict)
         for form, tag, lemma, count in self.dictionary.entries():
-            uses[lemma or form, tag] = uses.get((lemma or form, tag), 0) + count
-        return uses
+            uses[tag][lemma or form] = uses[tag].get(lemma or form, 0) + count
+        return dict(uses)
 
     def limits(self, treebank: Treebank) -> LabelLimits:
         """The labels of each word's candidates."""
-        return self._known.limits(treebank, self._options)
+        ids, pairs = self.dictionary.pairs(treebank)
+        rows, (labels, _, _), _ = self._known.look_up(pairs, self._options)
+        return label_limits(ids, labels[rows].tolist())
 
-    def chosen(self, treebank: Treebank, labels: Column) -> list[str]:
+    def chosen(self, treebank: Treebank, labels: Column) -> Column:
         """Each word's lemma: that of its label, or else its first candidate."""
-        return [
-            own if isinstance(own, str) else own.get(labels.strings[label]) or next(iter(own.values()))
-            for own, label in zip(
-                self._known.values(treebank, self._options), labels.ids.tolist(), strict=True
-            )
-        ]
+        ids, pairs = self.dictionary.pairs(treebank)
+        rows, (_, firsts, candidates), _ = self._known.look_up(pairs, self._options)
+        lemmas = firsts[rows].tolist()
+        words = np.flatnonzero(candidates[rows].astype(bool)[ids])  # those that have a choice
+        choices, keys = distinct(rows[ids[words]].astype(np.int64) * len(labels.strings) + labels.ids[words])
+        ids[words] = len(lemmas) + choices
+        for row, label in zip(*np.divmod(keys, len(labels.strings)), strict=True):
+            lemmas.append(candidates[row].get(labels.strings[label]) or firsts[row])
+        return Column(ids, lemmas)
 
-    def _options(self, form: str, tag: str) -> tuple[str, str | Candidates]:
-        """The labels and the candidates, or a sole candidate's lemma."""
-        candidates = self._find(form, tag, False)
-        if len(candidates) > 1:
-            return "\n".join(candidates), candidates
-        return _NO_CHOICE, next(iter(candidates.values()))
+    def _options(self, pairs: list[Pair]) -> list[NDArray[Any]]:
+        """For each pair: its labels, its first lemma, and its candidates if there are several."""
+        found = [self._find(form, tag, False) for form, tag in pairs]
+        return [
+            objects([sys.intern("\n".join(own)) if len(own) > 1 else _NO_CHOICE for own in found]),
+            objects([next(iter(own.values())) for own in found]),
+            objects([own if len(own) > 1 else None for own in found]),
+        ]
 
     def in_training(self, form: str, tag: str) -> Candidates:
         """The candidates, as if a rare word had not been seen."""
@@ -86,8 +105,11 @@ class Lemmas:
         if (lower := form.lower()) != form and (lower, tag) in counts:
             return _ranked(counts[lower, tag], lower) | {_KEEP_LABEL: form}
         made = self._by_rule(form, tag)
-        own_uses = {lemma or form: count for lemma, count in own.items()} if own else {}
-        known = [pair for pair in made if self._uses.get((pair[1], tag), 0) > own_uses.get(pair[1], 0)]
+        uses = self._uses.get(tag, {})
+        known = [pair for pair in made if pair[1] in uses]
+        if own:  # the word's own uses do not count
+            own_uses = {lemma or form: count for lemma, count in own.items()}
+            known = [(label, lemma) for label, lemma in known if uses[lemma] > own_uses.get(lemma, 0)]
         return {label: as_written if lemma == form else lemma for label, lemma in known or made}
 
     def _by_rule(self, form: str, tag: str) -> list[tuple[str, str]]:
@@ -98,8 +120,10 @@ class Lemmas:
             for start in range(len(word), -1, -1):
                 if (rules := endings.get(word[start:])) is None:
                     break
-                for label, edit in rules:
-                    if lemma := edit.apply_to_source(word):
+                for label, old_start, new_end, edit in rules:
+                    if old_start and not word.startswith(old_start):
+                        continue
+                    if lemma := edit.apply_to_source(word) if edit else word[:start] + new_end:
                         made.append((label, lemma))
         return made or [(_KEEP_LABEL, form)]
 

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
-import numpy as np
-
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
@@ -71,8 +69,8 @@ class Lemmatiser(TaggingStage):
 
     def targets(self, batch: Batch) -> Targets:
         treebank = batch.treebank
-        ids, joined = self.lemmas_.dictionary.pairs(treebank)
-        pairs = [pair.split("\t") for pair in joined]
+        ids, found = self.lemmas_.dictionary.pairs(treebank)
+        pairs = found.values()
         candidates = [self.lemmas_.in_training(form, tag) for form, tag in pairs]
         right = [
             _right_label(candidates[pair], pairs[pair][0], lemma)
@@ -85,8 +83,7 @@ class Lemmatiser(TaggingStage):
         return self.lemmas_.limits(treebank)
 
     def columns_of(self, labels: Column, treebank: Treebank) -> Mapping[str, Column]:
-        lemmas = self.lemmas_.chosen(treebank, labels)
-        return {"LEMMA": Column(np.arange(len(lemmas), dtype=np.int32), lemmas)}
+        return {"LEMMA": self.lemmas_.chosen(treebank, labels)}
 
     def to_stored(self) -> dict[str, Any]:
         edits = [[tag, *edit] for tag, edit in self.lemmas_.edits]

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
+from rbmfeat.core.caches import TypeCache, objects
 from rbmfeat.core.container import Stored
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Sources
-from rbmfeat.parser.stages.dictionary import Dictionary, PairCache
+from rbmfeat.parser.stages.dictionary import Dictionary, label_limits
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.settings import LearnerLike
 from rbmfeat.parser.transition.classifier import MAX_LABELS, LabelLimits
@@ -69,7 +70,7 @@ class Morphology(TaggingStage):
             of_tag[tag][value] = None
         self.dictionary_: Dictionary = dictionary
         self._learned = dict(totals.most_common(MAX_LABELS))
-        self._known_choices = PairCache[None](dictionary)
+        self._known_choices = TypeCache()
         self._of_tag = {tag: "\n".join(values) for tag, values in of_tag.items()}
 
     def gold_labels(self, treebank: Treebank) -> Column:
@@ -82,13 +83,15 @@ class Morphology(TaggingStage):
         return min(self._learned, key=lambda known: len(attributes.symmetric_difference(known.split("|"))))
 
     def limits(self, treebank: Treebank) -> LabelLimits:
-        return self._known_choices.limits(treebank, self._choices)
+        ids, pairs = self.dictionary_.pairs(treebank)
+        found = self._known_choices.look_up(
+            pairs, lambda new: [objects([self._choices(*pair) for pair in new])]
+        )
+        return label_limits(ids, found.tables[0][found.rows].tolist())
 
-    def _choices(self, form: str, tag: str) -> tuple[str, None]:
+    def _choices(self, form: str, tag: str) -> str:
         seen = self.dictionary_.counts.get((plain(form), tag), {})
-        if sum(seen.values()) >= _COMMON:
-            return "\n".join(seen), None
-        return self._of_tag.get(tag, ""), None
+        return "\n".join(seen) if sum(seen.values()) >= _COMMON else self._of_tag.get(tag, "")
 
     def columns_of(self, labels: Column, treebank: Treebank) -> Mapping[str, Column]:
         return {"FEATS": labels}

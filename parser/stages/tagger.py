@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY
+from typing import Any
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Sources
+from rbmfeat.parser.stages.classifier_stage import Plan
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.settings import LearnerLike
 from rbmfeat.parser.treebank import Column, Treebank
@@ -65,7 +67,9 @@ class Tagger(TaggingStage):
     def train(self, training: Training) -> None:
         vars(self).pop("columns_", None)  # of an earlier training
         super().train(training)
-        self.settings_["columns"] = list(self.columns_)
+
+    def _resolved(self, plan: Plan) -> dict[str, Any]:
+        return {"columns": list(self.columns_)}
 
     def gold_labels(self, treebank: Treebank) -> Column:
         return treebank.joined(self.columns_)

@@ -17,7 +17,7 @@ from rbmfeat.parser.sources import Batch, SymbolSource
 from rbmfeat.parser.sources.seen import SeenLabels
 from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.training.examples import DevScorer, Targets
-from rbmfeat.parser.transition.classifier import Classifier, LabelLimits, Workspace
+from rbmfeat.parser.transition.classifier import Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.treebank import Column, Treebank, Trees
 from rbmfeat.parser.treebank.formats import canonical
@@ -94,7 +94,6 @@ class TaggingStage(ClassifierStage):
 
     def annotator(self, *, retag: bool = False) -> Annotator:  # type: ignore[override]
         """Without `retag`, the values that are given stay."""
-        workspace = Workspace(self.classifier_)
 
         def annotate(batch: Batch, report: InputReport) -> Batch:
             treebank = batch.treebank
@@ -103,7 +102,7 @@ class TaggingStage(ClassifierStage):
             kept = {column: self._kept(column, values, treebank) for column, values in given.items()}
             if len(kept) == len(self.writes) and all(flags.all() for flags in kept.values()):
                 return batch
-            labels = workspace.decide(workspace.encode(batch, report, self.limits(treebank))).labels
+            labels = self.classifier_.classify(batch, report, self.limits(treebank)).labels
             columns = dict(self.columns_of(Column(labels, self.classifier_.labels), treebank))
             for column, flags in kept.items():
                 columns[column] = columns[column].replaced(flags, given[column])

@@ -1,6 +1,7 @@
 """The stage that builds the tree, by a transition system."""
 
 import copy
+import functools
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,7 +20,7 @@ from rbmfeat.parser.features.compiler import NULL_VALUES, CompiledFeatures
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
 from rbmfeat.parser.sources import Batch, Sources
-from rbmfeat.parser.stages.classifier_stage import ClassifierStage
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage, Plan
 from rbmfeat.parser.training.examples import DevScorer
 from rbmfeat.parser.training.settings import BeamWidth, LearnerLike
 from rbmfeat.parser.training.trees import MIN_MARKED, BuildableTrees
@@ -30,13 +31,13 @@ from rbmfeat.parser.transition.annotation import (
     with_confidences,
     with_given_labels,
 )
-from rbmfeat.parser.transition.classifier import Classifier, Decisions, Workspace
+from rbmfeat.parser.transition.classifier import Classifier, Decisions
 from rbmfeat.parser.transition.reattaching import reattached
 from rbmfeat.parser.transition.systems import ALGORITHMS, DEFAULT_ALGORITHM, SYSTEMS, TransitionSystem
 from rbmfeat.parser.treebank import read_trees, with_trees
+from rbmfeat.parser.treebank.columns import cell
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
-from rbmfeat.parser.treebank.table import cell
 
 if TYPE_CHECKING:
     from rbmfeat.parser.transition.explaining import Transition
@@ -121,9 +122,14 @@ class TreeStage(ClassifierStage):
         )
         self.learn(training, plan, examples)
         self.reattaches_: bool = True  # version 1 left stray words under the root, with a default label
-        self.arguments_["algorithm"] = plan.system.name
-        self.settings_ |= {"beam": plan.settings.beam, "recurrent": plan.settings.recurrent}
-        self.settings_ |= {"algorithm": plan.system.name, "system_options": dict(plan.system.options) or None}
+
+    def _resolved(self, plan: Plan) -> dict[str, Any]:
+        return {
+            "algorithm": plan.system.name,
+            "system_options": dict(plan.system.options) or None,
+            "beam": plan.settings.beam,
+            "recurrent": plan.settings.recurrent,
+        }
 
     def dev_scorer(self, features: CompiledFeatures, dev: Batch) -> DevScorer:
         gold = read_trees(dev.treebank)
@@ -140,17 +146,15 @@ class TreeStage(ClassifierStage):
         self, *, beam: int | None = None, partial: bool = False, confidence: bool = False
     ) -> Annotator:
         width = checked("beam", self.settings_["beam"] if beam is None else beam, BeamWidth)
-        workspace = Workspace(self.classifier_)
+        classify = functools.partial(self.classifier_.classify, beam=width, confidence=confidence)
 
         def annotate(batch: Batch, report: InputReport) -> Batch:
             treebank = batch.treebank
             given = given_arcs(treebank, self.classifier_.system.single_root) if partial else None
-            inputs = workspace.encode(batch, report)
-            decisions = workspace.decide(inputs, width, tree_reader(given) if given else None, confidence)
+            decisions = classify(batch, report, given=tree_reader(given) if given else None)
 
             def parse_again(sentences: NDArray[np.bool_], kept: TreeReader) -> Decisions:
-                inputs = workspace.encode(batch.select(sentences), InputReport())
-                return workspace.decide(inputs, width, kept, confidence)
+                return classify(batch.select(sentences), given=kept)
 
             if self.reattaches_:
                 decisions = reattached(
@@ -168,7 +172,8 @@ class TreeStage(ClassifierStage):
 
         if len(sentence.treebank) != 1:
             raise RbmfeatError(f"explain takes one sentence, not {len(sentence.treebank):,}")
-        inputs = Workspace(self.classifier_).encode(sentence, InputReport())
+        inputs, columns = self.classifier_.encode(sentence)
+        InputReport().check(sentence.treebank, self.classifier_.features.featuriser, columns)
         return explain(self.classifier_, sentence.treebank, inputs)
 
     def describe(self) -> dict[str, Any]:

@@ -22,7 +22,9 @@ def check_classifier(kind: str, classifier: Classifier, examples: TrainingSet) -
     first = block._replace(
         columns=np.ascontiguousarray(block.columns[:, words]), starts=starts, limits=limits
     )
-    heads, labels, _ = classifier.decide(examples.inputs(first))
+    source = classifier.features.featuriser.learned_source
+    learned = source.forward(block.adaptive, np.arange(starts[-1]), starts, None)[0] if source else None
+    heads, labels, _ = classifier.decide(examples.inputs(first, learned))
     # A root that no move attached has no label yet.
     right = (heads == block.heads[words]) & ((labels == block.labels[words]) | (labels < 0) & (heads == 0))
     annotated = block.heads[words] >= 0

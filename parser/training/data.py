@@ -139,6 +139,9 @@ class Dataset:
 
     def is_empty(self, name: str) -> bool:
         """Whether the column is absent or holds nothing but "_"."""
+        whole, key = self.format.split_key(name)
+        if key:
+            return self.is_empty(whole) or all(batch.treebank.is_empty(name) for batch in self.batches())
         return self.format.find(name) not in self.filled
 
     def map(self, change: Callable[[Block], Batch]) -> "Dataset":

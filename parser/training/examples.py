@@ -4,7 +4,7 @@ import logging
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from rbmfeat.ext.transition.templates import Inputs
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.featuriser import Featuriser
-from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.sources import Batch, LearnedSource
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.transition.classifier import MAX_LABELS, Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import TransitionSystem, is_arc
@@ -51,6 +51,7 @@ class EncodedBlock(NamedTuple):
     labels: NDArray[np.int32]
     limits: LabelLimits | None
     given: tuple[NDArray[np.int32], NDArray[np.int32]] | None  # heads and labels, each -1 where unknown
+    adaptive: Any  # the adaptive source's matrix or, if it is learned, its inputs
 
     def gold(self) -> TreeReader:
         """The trees, for one thread."""
@@ -99,7 +100,14 @@ class TrainingSet:
             numbers = number_labels(trees.labels, labels, batch.treebank)
             columns, matrices, _, _ = featuriser.encode(batch, training=True)
             arcs = None if given is None else (given.heads, given.labels.numbered_as(labels))
-            self._put(EncodedBlock(columns, matrices, trees.starts, trees.heads, numbers, limits, arcs))
+            adaptive = dict(zip(featuriser.vector_sources, matrices, strict=True)).get(
+                featuriser.adaptive_name or ""
+            )
+            if featuriser.learned_source:
+                adaptive = featuriser.learned_source.inputs(batch, featuriser.view)
+            self._put(
+                EncodedBlock(columns, matrices, trees.starts, trees.heads, numbers, limits, arcs, adaptive)
+            )
             self.sizes.append(BlockSize(len(batch.treebank), batch.treebank.n_words, weight))
         self.features = CompiledFeatures(features, featuriser, labels, system.bases, null_values)
         self.classes = self._find_classes()
@@ -124,8 +132,15 @@ class TrainingSet:
         if self._file:
             self._file.close()
 
-    def inputs(self, block: EncodedBlock) -> Inputs:
-        inputs = Inputs(self.features.table, block.columns, block.starts, block.matrices)
+    def inputs(self, block: EncodedBlock, learned: NDArray[np.float32] | None = None) -> Inputs:
+        """Unless a `learned` source's vectors are given, they are zeros, which take no memory until read."""
+        matrices = list(block.matrices)
+        for place, source in enumerate(self.features.featuriser.vector_sources.values()):
+            if isinstance(source, LearnedSource):
+                matrices[place] = (
+                    np.zeros((block.starts[-1], source.dim), np.float32) if learned is None else learned
+                )
+        inputs = Inputs(self.features.table, block.columns, block.starts, matrices)
         if block.limits:
             block.limits.apply(inputs, self.features.label_numbers)
         return inputs

@@ -1,141 +1,121 @@
-"""Our own learner: epochs of stochastic gradient descent (ext/transition/learning.pyx)."""
+"""Our own learner: epochs for one classifier, or for several and the source that they all read."""
 
+import math
 import queue
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbmfeat.core import workers
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.epochs import Checkpoint, History, Trainer, note_epoch, run_epochs
+from rbmfeat.core.epochs import Checkpoint, History, Trainer, run_epochs
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.ext.transition.learning import Learner
+from rbmfeat.parser.sources.learned import LearnedSource, dropout_mask
 from rbmfeat.parser.training import schedule
-from rbmfeat.parser.training.examples import DevScorer, TrainingSet
-from rbmfeat.parser.training.minibatches import AdaptiveWeights, with_recurrent_layer
-from rbmfeat.parser.training.settings import LearnerSettings
-from rbmfeat.parser.transition.classifier import Classifier
-from rbmfeat.parser.transition.weights import Parameters
+from rbmfeat.parser.training.examples import BlockSize, EncodedBlock
+from rbmfeat.parser.training.lessons import SOFTENING, Lesson
+from rbmfeat.parser.treebank.columns import offsets
 
-# All were chosen on dev sets.
-_LINEAR = {"margin": 4.0, "hidden_dropout": 0.0, "shared_rate": 0.1}
-_NETWORK = {"margin": 2.0, "hidden_dropout": 0.15, "shared_rate": 0.2}
-_NEGLIGIBLE = 0.2  # a linear model drops a row that has no larger weight
-_FEW_ROWS = 10_000  # unless it is this small, when small weights may be all that it has
-# Training overfits the scores' scale. This brings probabilities in line with how often they are right,
-# which confidences and a beam need, and greedy parsing does not notice.
-_SOFTENING = 0.37
-_BEAM_RATE = 0.04  # of the greedy learning rate
+# Both were chosen on dev sets.
+_MINIBATCH_WORDS = 400
+_VECTOR_DROPOUT = 0.15  # of the dimensions of a fixed source's vectors
 
 
-def learn(
-    examples: TrainingSet, settings: LearnerSettings, dev: DevScorer | None, checkpoint: Checkpoint | None
-) -> tuple[Classifier, History]:
-    """Greedy epochs and, with `global_training`, one more that learns from a beam's whole derivations."""
-    trainer = OnlineTrainer(examples, settings, dev)
-    history = run_epochs(trainer, settings.epochs, checkpoint, settings.verbose)
-    trainer.best.parameters.scale(_SOFTENING)
+def learn(lessons: Sequence[Lesson], checkpoint: Checkpoint | None) -> History:
+    """Leaves each lesson's result in its `best`. Several lessons must read one `LearnedSource`."""
+    trainer, settings = OnlineTrainer(lessons), lessons[-1].settings
+    history = run_epochs(trainer, trainer.epochs, checkpoint, settings.verbose)
+    for lesson in lessons:
+        lesson.best.parameters.scale(SOFTENING)
+    trainer.restore_best_source()
     if settings.global_training:
-        trainer.current.parameters.scale(_SOFTENING)
-        rates = _BEAM_RATE * settings.learning_rate, 0.0
-        with workers.progress("With the beam", trainer.size, trainer.UNIT, settings.verbose) as bar:
-            loss = trainer.learn(rates, settings.exploration, settings.beam, bar.update)
-        results = trainer.dev_results(settings.beam)
-        note_epoch(history, loss, results, settings.verbose)
-        if dev is None or results["dev_score"] >= dev(trainer.best, settings.beam):
-            trainer.keep(_SOFTENING)
-    return trainer.best, history
+        from rbmfeat.parser.training.global_epoch import learn_globally
+
+        learn_globally(OnlineTrainer(lessons[-1:], trainer.seeds), history)
+    if trainer.source:
+        trainer.source.finish_training()
+    return history
 
 
-@dataclass
-class _Thread:
-    """One thread's random state, and its learners for the blocks of this round."""
+class _Block(NamedTuple):
+    """Sentences in memory, with the lessons that have them and each lesson's kernel for each thread."""
 
-    seed: int
-    learners: dict[int, Learner] = field(default_factory=dict)
+    encoded: EncodedBlock
+    lessons: list[Lesson]
+    learners: list[list[Learner]]
 
 
 class OnlineTrainer(Trainer):
-    """`current` has the weights that are being changed, and `best` a rounded copy of the best so far."""
+    """Takes the lessons through their sentences in step, for as many epochs as the last one asks."""
 
     CHECKPOINT_KIND = "classifier checkpoint"
     PATIENCE = 4
     COOLS_DOWN = True
+    trains_source = True
 
-    def __init__(self, examples: TrainingSet, settings: LearnerSettings, dev: DevScorer | None) -> None:
-        self.examples, self.settings, self.dev = examples, settings, dev
-        self.size = sum(visit.sentences for visit in schedule.visits(examples.sizes))
-        self.random = np.random.default_rng(settings.random_state)
-        self.current = self.best = examples.untrained(
-            settings.hidden, settings.min_count, settings.max_features
-        )
-        if settings.recurrent:
-            self.current = self.best = with_recurrent_layer(self.current, self.random)
-        self.adaptive = AdaptiveWeights(self.current)
-        p = self.current.parameters
-        if p.output is not None:
-            n_classes = examples.classes.shape[1]
-            p.output[:, :n_classes] = self.random.normal(0, 0.1, (len(p.bias), n_classes))
-            p.bias[:] = 0.1
-        if examples.start:
-            self._take_weights(examples.start)
-        self.threads = [_Thread(seed) for seed in self.random.integers(2**63, size=settings.threads).tolist()]
-
-    def _take_weights(self, start: Classifier) -> None:
-        places = {pair: place for place, pair in enumerate(zip(*self.examples.classes.tolist(), strict=True))}
-        classes = np.array([places[pair] for pair in zip(*start.classes.tolist(), strict=True)])
-        self.current.parameters.take_over(start.parameters, classes)
-        self.current.parameters.scale(1 / _SOFTENING)
+    def __init__(self, lessons: Sequence[Lesson], seeds: list[int] | None = None) -> None:
+        self.lessons, self.random, settings = lessons, lessons[-1].random, lessons[-1].settings
+        self.epochs = settings.epochs
+        self.seeds: list[int] = seeds or self.random.integers(2**63, size=settings.threads).tolist()
+        self.source: LearnedSource | None = lessons[-1].examples.features.featuriser.learned_source
+        self.optimisers = self.source.optimisers() if self.source else {}
+        self.best_source: dict[str, NDArray[np.float32]] = {}
+        # Lessons share a pass unless one has other sentences, as a parser has where some trees are missing.
+        alike: dict[tuple[BlockSize, ...], list[Lesson]] = {}
+        for lesson in lessons:
+            alike.setdefault(tuple(lesson.examples.sizes), []).append(lesson)
+        self.blocks = [(group, number) for sizes, group in alike.items() for number in range(len(sizes))]
+        self.sizes = [size for sizes in alike for size in sizes]
+        self.size = sum(visit.sentences for visit in schedule.visits(self.sizes))
 
     def run_epoch(self, epoch: int, last: bool, advance: Callable[[int], None]) -> float:
         """The rate falls to zero: over all epochs or, when the dev score stalls, within the last one."""
-        rate, epochs = self.settings.learning_rate, self.settings.epochs
-        rates = rate * (1 - epoch / epochs), 0 if last else rate * (1 - (epoch + 1) / epochs)
-        return self.learn(rates, self.settings.exploration if epoch else 0, 1, advance)
+        shares = 1 - epoch / self.epochs, 0 if last else 1 - (epoch + 1) / self.epochs
+        return self.learn(shares, epoch > 0, 1, advance)
 
     def learn(
-        self, rates: tuple[float, float], exploration: float, beam: int, advance: Callable[[int], object]
+        self, shares: tuple[float, float], explores: bool, beam: int, advance: Callable[[int], object]
     ) -> float:
-        """The loss per word of one pass, in which the rate goes from the first of `rates` to the second."""
-        total = 0.0
-        for pieces in schedule.rounds(self.examples.sizes, self.random):
-            total += self._learn_round(pieces, rates, exploration, beam, advance)
-        if not (np.isfinite(total) and np.isfinite(self.current.parameters.bias).all()):
+        """The loss per word of one pass, in which the rates go from the first of `shares` to the second."""
+        from threadpoolctl import threadpool_limits
+
+        has_products = any(lesson.vector_weights.blocks for lesson in self.lessons)
+        with threadpool_limits(1, "blas") if has_products else nullcontext():
+            rounds = schedule.rounds(self.sizes, self.random)
+            total = sum(self._learn_round(pieces, shares, explores, beam, advance) for pieces in rounds)
+        biases = np.concatenate([lesson.current.parameters.bias for lesson in self.lessons])
+        if not (np.isfinite(total) and np.isfinite(biases).all()):
             raise RbmfeatError("training diverged; lower the learning rate")
-        return total / sum(size.words * size.weight for size in self.examples.sizes)
+        if self.source:
+            self.source.revision += 1
+        return total / sum(size.words * size.weight for size in self.sizes)
 
     def _learn_round(
         self,
         pieces: list[schedule.Piece],
-        rates: tuple[float, float],
-        exploration: float,
+        shares: tuple[float, float],
+        explores: bool,
         beam: int,
         advance: Callable[[int], object],
     ) -> float:
-        options = (_NETWORK if self.settings.hidden else _LINEAR) | {"dropout": self.settings.dropout}
-        idle: queue.SimpleQueue[_Thread] = queue.SimpleQueue()
-        for thread in self.threads:
+        blocks = {number: self._load(number, beam) for number in {piece.block for piece in pieces}}
+        idle: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for thread in range(len(self.seeds)):
             idle.put(thread)
-        blocks = {number: self.examples.block(number) for number in {piece.block for piece in pieces}}
-        for number, block in blocks.items():
-            weights, inputs = self.current.weights, self.examples.inputs(block)
-            for thread in self.threads:
-                thread.learners[number] = Learner(
-                    weights, inputs, block.taught(), workers.poll, beam, 0, **options
-                )
         losses = []
 
         def work(piece: schedule.Piece) -> tuple[float, int]:
-            thread = idle.get()
+            thread, block = idle.get(), blocks[piece.block]
+            share = shares[0] + piece.progress * (shares[1] - shares[0])
             try:
-                learner = thread.learners[piece.block]
-                rate = rates[0] + piece.progress * (rates[1] - rates[0])
-                learner.seed = thread.seed
-                loss = self.adaptive.learn(learner, blocks[piece.block], piece.sentences, rate, exploration)
-                thread.seed = learner.seed
-                return loss, len(piece.sentences)
+                parts = self._minibatches(block, piece.sentences)
+                return sum(self._step(block, part, thread, share, explores) for part in parts), len(
+                    piece.sentences
+                )
             finally:
                 idle.put(thread)
 
@@ -143,38 +123,93 @@ class OnlineTrainer(Trainer):
             losses.append(result[0])
             advance(result[1])
 
-        with self.adaptive.limited_threads():
-            workers.run_in_order(work, pieces, len(self.threads), note)
-        for thread in self.threads:
-            thread.learners.clear()
+        workers.run_in_order(work, pieces, len(self.seeds), note)
         return sum(losses)
 
-    def dev_results(self, beam: int = 1) -> dict[str, float]:
-        return {"dev_score": self.dev(self.current, beam)} if self.dev else {}
+    def _load(self, block: int, beam: int) -> _Block:
+        lessons, number = self.blocks[block]
+        learners = []
+        for lesson in lessons:
+            encoded = lesson.examples.block(number)
+            learners.append(lesson.learners(encoded, beam, len(self.seeds)))
+        return _Block(encoded, lessons, learners)
 
-    def keep(self, scale: float = 1.0) -> None:
-        """`scale` is what the present scores have been multiplied by."""
-        negligible = 0.0
-        if not self.settings.hidden and len(self.current.parameters.rows) > _FEW_ROWS:
-            negligible = scale * min(_NEGLIGIBLE, 3 * self.settings.learning_rate)
-        self.best = replace(self.current, parameters=self.current.parameters.rounded(negligible))
+    def _minibatches(self, block: _Block, sentences: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+        if not any(lesson.vector_weights.blocks for lesson in block.lessons):
+            return [sentences]
+        words = int(np.diff(block.encoded.starts)[sentences].sum())
+        return np.array_split(sentences, min(len(sentences), math.ceil(words / _MINIBATCH_WORDS)))
+
+    def _step(
+        self, block: _Block, sentences: NDArray[np.int64], thread: int, share: float, explores: bool
+    ) -> float:
+        """Each lesson learns from the sentences, and then the source from them all. Returns the loss."""
+        encoded, vectors, d_vectors = block.encoded, np.zeros(0, np.float32), None
+        if any(lesson.vector_weights.blocks for lesson in block.lessons):
+            random = np.random.default_rng(self.seeds[thread])
+            lengths = encoded.starts[sentences + 1] - encoded.starts[sentences]
+            starts = offsets(lengths)
+            words = np.arange(starts[-1]) + np.repeat(encoded.starts[sentences] - starts[:-1], lengths)
+            if self.source:
+                vectors, backward = self.source.forward(encoded.adaptive, words, starts, random)
+                d_vectors = np.zeros_like(vectors) if self.trains_source else None
+            else:
+                vectors = encoded.adaptive[words]
+                vectors *= dropout_mask(starts, vectors.shape[1], _VECTOR_DROPOUT, random)
+        loss = 0.0
+        for lesson, learners in zip(block.lessons, block.learners, strict=True):
+            rate, exploration = (
+                share * lesson.settings.learning_rate,
+                lesson.settings.exploration if explores else 0,
+            )
+            learners[thread].seed = self.seeds[thread]
+            loss += lesson.vector_weights.learn(
+                learners[thread], sentences, vectors, d_vectors, rate, exploration
+            )
+            self.seeds[thread] = learners[thread].seed
+        if d_vectors is not None:
+            backward(d_vectors, share)
+        return loss
+
+    def dev_results(self, beam: int = 1) -> dict[str, float]:
+        scores = [lesson.dev(lesson.current, beam) for lesson in self.lessons if lesson.dev]
+        return {"dev_score": sum(scores) / len(scores)} if scores else {}
+
+    def keep(self) -> None:
+        for lesson in self.lessons:
+            lesson.keep()
+        self.best_source = {name: adam.weights.copy() for name, adam in self.optimisers.items()}
+
+    def restore_best_source(self) -> None:
+        """Gives the source the weights that it had when the lessons were last kept."""
+        for name, weights in self.best_source.items():
+            self.optimisers[name].weights[...] = weights
+        if self.source:
+            self.source.revision += 1
 
     def to_stored(self) -> dict[str, Any]:
-        return {
-            "current": self.current.parameters.learned(),
-            "best": None if self.best is self.current else self.best.parameters.to_stored(),
-            "adaptive": self.adaptive.to_stored(),
+        source = {
+            name: adam.to_stored() | {"weights": adam.weights, "best": self.best_source.get(name)}
+            for name, adam in self.optimisers.items()
+        }
+        return self.lessons[-1].to_stored() | {
+            "others": [lesson.to_stored() for lesson in self.lessons[:-1]],
+            "source": source,
             "random": self.random.bit_generator.state,
-            "seeds": np.array([thread.seed for thread in self.threads], np.uint64),
+            "seeds": np.array(self.seeds, np.uint64),
         }
 
     def restore(self, stored: Stored) -> None:
-        for name, array in self.current.parameters.learned().items():
-            array[...] = stored.child("current").array(name, np.float32, *array.shape)
-        if "best" in stored:
-            self.best = replace(self.current, parameters=Parameters.from_stored(stored.child("best")))
-        require("best" in stored or len(stored.value("history", list)) < self.settings.epochs, "no result")
-        self.adaptive.restore(stored.child("adaptive"))
+        others = stored.children("others") if "others" in stored else []
+        for lesson, own in zip(self.lessons, [*others, stored], strict=True):
+            lesson.restore(own)
+        require("best" in stored or len(stored.value("history", list)) < self.epochs, "no result")
+        for name, adam in self.optimisers.items():
+            own = stored.child("source").child(name)
+            adam.restore(own)
+            adam.weights[...] = own.array("weights", np.float32, *adam.weights.shape)
+            if "best" in own:
+                self.best_source[name] = own.array("best", np.float32, *adam.weights.shape)
         self.random.bit_generator.state = stored.value("random", dict)
-        for thread, seed in zip(self.threads, stored.array("seeds", np.uint64, None).tolist(), strict=False):
-            thread.seed = seed
+        saved = stored.array("seeds", np.uint64, None).tolist()[: len(self.seeds)]
+        self.seeds[: len(saved)] = saved

@@ -106,14 +106,9 @@ def with_given_labels(trees: Trees, given: Trees) -> Trees:
 def with_confidences(treebank: Treebank, confidences: NDArray[np.float32]) -> Treebank:
     if treebank.format.find("MISC") is None:
         raise RbmfeatError(f"confidences go in MISC, a column that {treebank.format.name} lacks")
-    ids, strings = treebank.column("MISC").mapped(without_confidence)
-    others = ["" if value == "_" else f"{value}|" for value in strings]
-    pairs = zip(ids.tolist(), np.nan_to_num(confidences).tolist(), strict=True)
-    return treebank.with_columns({"MISC": [f"{others[i]}Confidence={p:.3f}" for i, p in pairs]})
-
-
-def without_confidence(misc: str) -> str:
-    return "|".join(item for item in misc.split("|") if not item.startswith("Confidence=")) or "_"
+    numerals = [f"{thousandths / 1000:.3f}" for thousandths in range(1001)]
+    ids = np.rint(1000 * np.nan_to_num(confidences).clip(0, 1).astype(np.float64)).astype(np.int32)
+    return treebank.with_columns({"MISC.Confidence": Column(ids, numerals)})
 
 
 def _is_blank(values: Column) -> NDArray[np.bool_]:

@@ -1,28 +1,28 @@
 """What parsers and taggers have in common: features and weights that choose a transition system's moves."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import PerThread
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.workers import poll
 from rbmfeat.ext.transition import decoding
 from rbmfeat.ext.transition.scoring import Classes, Memo, Weights
 from rbmfeat.ext.transition.systems import TreeReader
-from rbmfeat.ext.transition.templates import Inputs
+from rbmfeat.ext.transition.templates import GROUP_SHIFT, Inputs
 from rbmfeat.parser.features.compiler import CompiledFeatures
-from rbmfeat.parser.features.featuriser import Cache, FeatureColumns
+from rbmfeat.parser.features.featuriser import FeatureColumns
 from rbmfeat.parser.features.inputs import InputReport
-from rbmfeat.parser.neural import recurrent
+from rbmfeat.parser.neural.recurrent import add_own_layer, own_layer
 from rbmfeat.parser.sources import Batch, Sources, SymbolSource
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.transition.weights import Parameters
-from rbmfeat.parser.treebank.table import offsets
+from rbmfeat.parser.treebank.columns import offsets
 
 MAX_LABELS = 5000
 
@@ -49,17 +49,12 @@ class LabelLimits(NamedTuple):
         inputs.limit_labels(self.sets, offsets(list(map(len, self.choices))), np.array(labels, np.int32))
 
 
-class _Caches(threading.local):
-    """What each thread has computed for a classifier, which it keeps from call to call."""
+class _Scratch:
+    """One thread's products of vectors and weights, and the `numbering` of vectors that they hold for."""
 
     def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self.types: Cache = {}
-        self.encodings = 0  # so far; the memo is right for the last one
-
-    @cached_property
-    def memo(self) -> Memo:
-        return Memo(self._weights)
+        self.memo = Memo(weights)
+        self.numbering: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +70,8 @@ class Classifier:
         moves, labels = np.ascontiguousarray(self.classes)
         classes = Classes(self.system.kernel(), moves, labels, len(self.labels))
         object.__setattr__(self, "_weights", Weights(self.features.table, classes, self.parameters))
-        if self.parameters.recurrent is not None:
-            source, size = self.features.featuriser.adaptive_source, len(self.parameters.recurrent)
-            fits = source is not None and size == recurrent.weight_count(
-                self.features.featuriser.dims[source]
-            )
-            require(fits, "a recurrent layer that fits no vectors")
-        object.__setattr__(self, "_caches", _Caches(self.weights))
+        object.__setattr__(self, "_types", {})
+        object.__setattr__(self, "_scratch", PerThread(partial(_Scratch, self.weights)))
 
     @property
     def labels(self) -> Sequence[str]:
@@ -91,13 +81,49 @@ class Classifier:
     def weights(self) -> Weights:
         return vars(self)["_weights"]
 
-    def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[Inputs, FeatureColumns]:
-        """What `features.encode` gives, with its vectors put through the recurrent layer, if there is one."""
-        inputs, encoding = self.features.encode(batch, cache)
-        source = self.features.featuriser.adaptive_source
-        if self.parameters.recurrent is not None and source is not None:
-            recurrent.refine(self.parameters.recurrent, encoding.matrices[source], batch.treebank.starts)
-        return inputs, encoding
+    def adaptive_blocks(self) -> dict[int, NDArray[np.float32]]:
+        """By row in the table, the weights of each template that is just an adaptive source's vector."""
+        features, name = self.features, self.features.featuriser.adaptive_name
+        ends = np.cumsum(features.table.block_sizes(self.parameters.block_keys))
+        groups = (self.parameters.block_keys >> np.uint64(GROUP_SHIFT)).tolist()
+        weights_of = dict(zip(groups, np.split(self.parameters.dense, ends), strict=False))
+        blocks = {}
+        for row, group in enumerate(features.groups):
+            template = features.model.templates[group]
+            if group not in weights_of or all(atom.source != name for atom in template.vectors):
+                continue
+            if len(template.atoms) == 1:
+                blocks[row] = weights_of[group]
+            elif features.featuriser.learned_source:
+                raise template.fault(
+                    f"with a recurrent layer, {name} must stand alone; or set recurrent false"
+                )
+        return blocks
+
+    def encode(self, batch: Batch) -> tuple[Inputs, FeatureColumns]:
+        """What the kernel reads of a batch."""
+        return self.features.encode(batch, vars(self)["_types"])
+
+    def classify(
+        self,
+        batch: Batch,
+        report: InputReport | None = None,
+        limits: LabelLimits | None = None,
+        beam: int = 1,
+        given: TreeReader | None = None,
+        confidence: bool = False,
+    ) -> Decisions:
+        """Encodes a batch and decides, with what is remembered from earlier ones. Weights must be final."""
+        inputs, columns = self.encode(batch)
+        if limits:
+            limits.apply(inputs, self.features.label_numbers)
+        if report:
+            report.check(batch.treebank, self.features.featuriser, columns)
+        scratch: _Scratch = vars(self)["_scratch"].get()
+        if columns.numbering is None or columns.numbering != scratch.numbering:
+            scratch.memo.clear()
+            scratch.numbering = columns.numbering
+        return self.decide(inputs, beam, scratch.memo, given, confidence)
 
     def decide(
         self,
@@ -119,12 +145,13 @@ class Classifier:
         }
 
     def to_stored(self) -> dict[str, Any]:
+        layer = own_layer(self.features.featuriser)
         return {
             "system": asdict(self.system),
             "labels": list(self.labels),
             "features": self.features.to_stored(),
             "classes": self.classes,
-            "parameters": self.parameters.to_stored(),
+            "parameters": self.parameters.to_stored() | {"recurrent": layer and layer.weights},
         }
 
     @classmethod
@@ -135,43 +162,12 @@ class Classifier:
         )
         classes = stored.array("classes", np.int32, 2, None)
         require(0 < len(labels) <= MAX_LABELS and classes.shape[1] <= 4 * MAX_LABELS, "too many labels")
-        return cls(
-            system,
-            CompiledFeatures.from_stored(stored.child("features"), labels, system.bases, sources, own),
-            classes,
-            Parameters.from_stored(stored.child("parameters")),
-        )
+        features = CompiledFeatures.from_stored(stored.child("features"), labels, system.bases, sources, own)
+        if "recurrent" in stored.child("parameters"):
+            add_own_layer(
+                features.featuriser, stored.child("parameters").array("recurrent", np.float32, None)
+            )
+        return cls(system, features, classes, Parameters.from_stored(stored.child("parameters")))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.system, self.features, self.classes, self.parameters)
-
-
-class Workspace:
-    """Runs a classifier on one batch after another, with the calling thread's caches."""
-
-    def __init__(self, classifier: Classifier) -> None:
-        self.classifier = classifier
-        self._caches: _Caches = vars(classifier)["_caches"]
-        self._encoding = -1
-
-    def encode(self, batch: Batch, report: InputReport, limits: LabelLimits | None = None) -> Inputs:
-        features, caches = self.classifier.features, self._caches
-        self._encoding = caches.encodings = caches.encodings + 1
-        # A failure or Ctrl-C may leave the types half computed, so they are put back only afterwards.
-        types, caches.types = caches.types, {}
-        is_fresh = not types
-        inputs, encoding = self.classifier.encode(batch, types)
-        if is_fresh or encoding.renumbered:
-            caches.memo.clear()
-        caches.types = types
-        if limits:
-            limits.apply(inputs, features.label_numbers)
-        report.check(batch.treebank, features.featuriser, encoding)
-        return inputs
-
-    def decide(
-        self, inputs: Inputs, beam: int = 1, given: TreeReader | None = None, confidence: bool = False
-    ) -> Decisions:
-        """The decisions for what `encode` gave last."""
-        memo = self._caches.memo if self._encoding == self._caches.encodings else None
-        return self.classifier.decide(inputs, beam, memo, given, confidence)

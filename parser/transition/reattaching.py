@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.transition.classifier import Decisions
-from rbmfeat.parser.treebank.table import offsets
+from rbmfeat.parser.treebank.columns import offsets
 
 # Parses the flagged sentences again, keeping the given arcs.
 ParseAgain = Callable[[NDArray[np.bool_], TreeReader], Decisions]

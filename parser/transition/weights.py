@@ -17,7 +17,6 @@ class Parameters:
 
     The sparse feature `keys[i]` has the weights `rows[i]`, times `scales` once they are rounded to bytes.
     Each of `block_keys` has as many consecutive rows of `dense` as its vector has elements.
-    `recurrent` has the weights of a recurrent layer beneath an encoder's vectors, if there is one.
     """
 
     keys: NDArray[np.uint64]
@@ -28,7 +27,6 @@ class Parameters:
     bias: NDArray[np.float32]
     output: NDArray[np.float32] | None = None
     output_bias: NDArray[np.float32] | None = None
-    recurrent: NDArray[np.float32] | None = None
 
     def rounded(self, negligible: float = 0) -> "Parameters":
         """A copy for parsing: a byte a weight, and no row whose weights are all `negligible` or smaller."""
@@ -37,7 +35,7 @@ class Parameters:
         rows = aligned_empty((len(kept), len(scales)), np.int8)
         for first in range(0, len(kept), _BLOCK):
             rows[first : first + _BLOCK] = np.rint(self.rows[kept[first : first + _BLOCK]] / scales)
-        optional = self.output, self.output_bias, self.recurrent
+        optional = self.output, self.output_bias
         return Parameters(
             self.keys[kept],
             rows,
@@ -57,7 +55,7 @@ class Parameters:
 
     def learned(self) -> dict[str, NDArray[Any]]:
         """The arrays that learning changes, by name."""
-        names = ("rows", "dense", "bias", "output", "output_bias", "recurrent")
+        names = ("rows", "dense", "bias", "output", "output_bias")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def take_over(self, other: "Parameters", classes: NDArray[np.intp]) -> None:
@@ -75,8 +73,6 @@ class Parameters:
         if self.output is not None:
             for name in ("output", "output_bias"):
                 getattr(self, name)[..., classes] = getattr(other, name)[..., : len(classes)]
-        if self.recurrent is not None:
-            self.recurrent[...] = other.recurrent
 
     def to_stored(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -94,7 +90,6 @@ class Parameters:
             stored.array("bias", np.float32, None),
             stored.array("output", np.float32, None, None) if layered else None,
             stored.array("output_bias", np.float32, None) if layered else None,
-            stored.array("recurrent", np.float32, None) if "recurrent" in stored else None,
         )
 
 

@@ -1,5 +1,6 @@
 """Treebanks in tabular formats: reading, writing, and their trees."""
 
+from rbmfeat.parser.treebank.columns import Column
 from rbmfeat.parser.treebank.formats import CONLLU, FORMATS, DataFormat, FormatLike, data_format
 from rbmfeat.parser.treebank.reading import (
     MAX_SENTENCE_WORDS,
@@ -10,9 +11,10 @@ from rbmfeat.parser.treebank.reading import (
     treebank_from_string,
     treebank_from_words,
 )
-from rbmfeat.parser.treebank.table import Column, Treebank, concatenate, treebank_writer
+from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.parser.treebank.trees import Trees, read_trees, well_formed, with_trees
 from rbmfeat.parser.treebank.views import Sentence, Token
+from rbmfeat.parser.treebank.writers import Writer, treebank_writer
 
 __all__ = [
     "CONLLU",
@@ -26,6 +28,7 @@ __all__ = [
     "Treebank",
     "TreebankLike",
     "Trees",
+    "Writer",
     "as_treebank",
     "concatenate",
     "data_format",

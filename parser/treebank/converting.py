@@ -1,7 +1,6 @@
 """From treebank to treebank: another format, lifted or lowered arcs, and whole files of these."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,9 @@ from rbmfeat.core.files import PathLike
 from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, data_format
 from rbmfeat.parser.treebank.pseudoprojective import deprojectivise, has_marks, is_marked, projectivise
 from rbmfeat.parser.treebank.reading import stream_treebank, treebank_from_string
-from rbmfeat.parser.treebank.table import Treebank, treebank_writer
+from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.parser.treebank.trees import read_trees, with_trees
+from rbmfeat.parser.treebank.writers import treebank_writer
 
 # CoNLL-U and CoNLL-X have these in the same places, but mean different things by them.
 _EXACT_NAMES = ("DEPS", "MISC", "PHEAD", "PDEPREL")
@@ -78,16 +78,6 @@ def deprojectivised(
     return with_trees(treebank, deprojectivise(read_trees(treebank), strategy or "baseline", covered_root))
 
 
-@contextmanager
-def converting_writer(
-    path: PathLike, format: FormatLike, encoding: str
-) -> Iterator[Callable[[Treebank], None]]:
-    """A `treebank_writer` that writes `format`, or each treebank's own if that is None."""
-    target = None if format is None else data_format(format)
-    with treebank_writer(path, encoding) as write:
-        yield lambda treebank: write(convert(treebank, target or treebank.format))
-
-
 def convert_file(
     source: PathLike,
     target: PathLike,
@@ -99,6 +89,6 @@ def convert_file(
     change: Callable[[Treebank], Treebank] = lambda treebank: treebank,
 ) -> None:
     """Streams a file through `change`. The output's format and encoding default to the input's."""
-    with converting_writer(target, output_format, output_encoding or encoding) as write:
+    with treebank_writer(target, output_encoding or encoding, output_format) as write:
         for treebank in stream_treebank(source, format, encoding):
             write(change(treebank))

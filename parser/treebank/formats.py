@@ -1,7 +1,9 @@
 """Which columns a treebank file has."""
 
 import os
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from rbmfeat.core.container import Stored
@@ -22,8 +24,26 @@ SYNONYMS = {
 }
 
 
+_KEY = re.compile(r"(MISC|FEATS)\.(.+)", re.IGNORECASE)
+
+
+def split_key(name: str) -> tuple[str, str]:
+    """The column and the key in a name such as `MISC.Loud`. A whole column has the key ""."""
+    found = _KEY.fullmatch(name)
+    return (found[1].upper(), found[2]) if found else (name, "")
+
+
+def overlap(first: str, second: str) -> bool:
+    """Whether two names mean the same column or key, or one is a key in the other."""
+    (column, key), (other_column, other_key) = split_key(first), split_key(second)
+    return column == other_column and (not key or not other_key or key.lower() == other_key.lower())
+
+
 def canonical(column: str) -> str:
     """One spelling for all the names of a column."""
+    whole, key = split_key(column)
+    if key:
+        return f"{whole}.{key}"
     return SYNONYMS.get(column.upper(), column.upper())
 
 
@@ -73,10 +93,21 @@ class DataFormat:
     def find(self, column: str) -> int | None:
         """The position of a column, under any of its names."""
         name = column.upper()
-        name = {"HEAD": self.head, "DEPREL": self.label}.get(name, name)
-        if name in self.columns:
-            return self.columns.index(name)
-        return next((i for i, own in enumerate(self.columns) if canonical(own) == canonical(name)), None)
+        return self._positions.get(name, self._positions.get(canonical(name)))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        exact = {name: position for position, name in enumerate(self.columns)}
+        usual = {canonical(name): position for name, position in reversed(exact.items())}
+        return usual | exact | {"HEAD": exact[self.head], "DEPREL": exact[self.label]}
+
+    def split_key(self, name: str) -> tuple[str, str]:
+        """As the function of that name, unless a column of this format is named so."""
+        return (name, "") if name.upper() in self.columns else split_key(name)
+
+    def has(self, name: str) -> bool:
+        """Whether it has this column, or the one that this key belongs in."""
+        return self.find(self.split_key(name)[0]) is not None
 
     def index(self, column: str) -> int:
         position = self.find(column)

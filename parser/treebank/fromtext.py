@@ -3,26 +3,26 @@
 import itertools
 import os
 import re
-import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import PerThread
 from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.core.files import PathLike, display_name, read_characters
 from rbmfeat.core.workers import poll
-from rbmfeat.ext.text import writing
-from rbmfeat.ext.text.conll import Scanner
-from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
-from rbmfeat.parser.treebank.table import Treebank, concatenate, offsets
+from rbmfeat.parser.treebank.spacing import token_treebank
+from rbmfeat.parser.treebank.spacing import with_words as with_words
+from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.text.atoms import LINE_END, PARAGRAPH_END, Tokens
-from rbmfeat.text.characters import CHARACTERS
 from rbmfeat.text.passages import Passage, original_offsets, passages
 
 MAX_SENTENCE_TOKENS = 1000
@@ -46,20 +46,28 @@ class TextOptions(NamedTuple):
         return LINE_END if self.sentence_per_line else PARAGRAPH_END
 
 
-class TextReader:
-    """Raw text into sentences of words. A subclass finds the tokens, and the words of multiword tokens.
+class TokenFinder(ABC):
+    """Cuts raw text into tokens and sentences. A model reads text by its first stage that is one."""
+
+    @abstractmethod
+    def token_finder(self, options: TextOptions) -> Callable[[str], Tokens]:
+        """A function from text in NFC to its tokens. Each thread makes its own."""
+
+
+class TokenSplitter(ABC):
+    """Gives multiword tokens their words. A model uses its first stage that is one."""
+
+    @abstractmethod
+    def token_splitter(self) -> Callable[[Treebank], Treebank]:
+        """A function from sentences of tokens to sentences of words. Each thread makes its own."""
+
+
+class TextReader(TokenFinder, TokenSplitter):
+    """Raw text into sentences of words.
 
     A blank line ends a paragraph, and a single line break is a space, unless `sentence_per_line`.
     With `token_ranges`, MISC holds each token's offsets in the text as it was given.
     """
-
-    def token_finder(self, options: TextOptions) -> Callable[[str], Tokens]:
-        """A function from text in NFC to its tokens. Each thread makes its own."""
-        raise NotImplementedError
-
-    def token_splitter(self) -> Callable[[Treebank], Treebank]:
-        """A function that gives multiword tokens their words. Each thread makes its own."""
-        raise NotImplementedError
 
     def from_string(
         self, text: str, language: str = "en", sentence_per_line: bool = False, token_ranges: bool = False
@@ -113,8 +121,9 @@ class _Reading:
     """
 
     def __init__(self, reader: TextReader, name: str, options: TextOptions) -> None:
-        self.reader, self.name, self.options = reader, name, options
-        self.own = threading.local()
+        self.name, self.options = name, options
+        self.finder = PerThread(partial(reader.token_finder, options))
+        self.splitter = PerThread(reader.token_splitter)
         self.has_warned = False
 
     def batches(self, parts: Iterable[Passage]) -> Iterator[PendingBatch]:
@@ -129,23 +138,20 @@ class _Reading:
         self, passage: Passage, continues: bool, before: Future[_Handover], after: Future[_Handover]
     ) -> Treebank:
         try:
-            if not hasattr(self.own, "find"):
-                self.own.find = self.reader.token_finder(self.options)
-                self.own.split = self.reader.token_splitter()
             if continues:
                 start = _awaited(before).unfinished
                 offset, line = passage.offset - len(start), passage.line - start.count("\n")
                 passage = Passage(start + passage.text, offset, line, passage.is_closed)
-            tokens = self._write(passage, before, after)
+            tokens = self._tokens(passage, before, after)
         except BaseException as error:
             if not after.done():
                 after.set_exception(error)
             raise
-        return self.own.split(tokens)
+        return self.splitter.get()(tokens)
 
-    def _write(self, passage: Passage, before: Future[_Handover], after: Future[_Handover]) -> Treebank:
+    def _tokens(self, passage: Passage, before: Future[_Handover], after: Future[_Handover]) -> Treebank:
         text = unicodedata.normalize("NFC", passage.text)
-        tokens = self.own.find(text)
+        tokens = self.finder.get()(text)
         sentences = self._finished_sentences(tokens, passage)
         count = sentences[-1]
         if count < len(tokens.starts):
@@ -162,17 +168,12 @@ class _Reading:
 
         spans = np.stack([tokens.starts[:count], tokens.ends[:count]])
         ranges = passage.offset + original_offsets(passage.text, text, spans)
-        data = writing.write_tokens(
-            CHARACTERS,
-            tokens.codes[:end],
-            spans[0],
-            spans[1],
-            sentences,
-            (gaps == PARAGRAPH_END).view(np.uint8),
-            earlier.sentences + 1,
-            ranges if self.options.token_ranges else None,
+        found = token_treebank(
+            tokens.codes[:end], spans, sentences, gaps == PARAGRAPH_END, earlier.sentences + 1
         )
-        return _scanned(data, self.name, _lines(passage, tokens, spans[0]), ranges.T)
+        if self.options.token_ranges:
+            found = found.with_columns({"MISC.TokenRange": list(map("{}:{}".format, *ranges.tolist()))})
+        return replace(found, name=self.name, lines=_lines(passage, tokens, spans[0]), spans=ranges.T)
 
     def _finished_sentences(self, tokens: Tokens, passage: Passage) -> NDArray[np.int64]:
         """The first token of each sentence that surely ends in this passage, and the end of the last."""
@@ -213,31 +214,3 @@ def _awaited(handover: Future[_Handover]) -> _Handover:
 
 def _lines(passage: Passage, tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     return passage.line + np.flatnonzero(tokens.codes == ord("\n")).searchsorted(places)
-
-
-def _scanned(data: bytes, name: str, lines: NDArray[np.int64], spans: NDArray[np.int64] | None) -> Treebank:
-    """CoNLL-U whose words came from these lines and spans of the input."""
-    columns = len(CONLLU.columns)
-    scanner = Scanner(columns, (columns, columns), True, False, MAX_SENTENCE_WORDS)
-    _, data, fields, _, starts, bounds = scanner.scan(data, True)
-    return Treebank(CONLLU, name, data, fields, lines, starts, bounds, spans=spans)
-
-
-def with_words(tokens: Treebank, choices: NDArray[np.integer], splits: Sequence[Sequence[str]]) -> Treebank:
-    """The CoNLL-U sentences, with each token t as a range over the words `splits[choices[t]]`, if any."""
-    words = [word.encode() for split in splits for word in split]
-    if not words:
-        return tokens
-    sizes = np.array(list(map(len, splits)))
-    data = writing.split_tokens(
-        tokens.data,
-        tokens.fields,
-        tokens.starts,
-        choices.astype(np.int32),
-        offsets(sizes),
-        b"".join(words),
-        offsets(list(map(len, words))),
-    )
-    counts = np.maximum(sizes, 1)[choices]
-    spans = None if tokens.spans is None else tokens.spans.repeat(counts, axis=0)
-    return _scanned(data, tokens.name, tokens.lines.repeat(counts), spans)

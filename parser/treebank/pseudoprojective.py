@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from rbmfeat.core.errors import RbmfeatError, choose, quoted
 from rbmfeat.core.workers import poll
 from rbmfeat.ext.transition.trees import lift
+from rbmfeat.parser.treebank.columns import Column
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS, LiftedTree
-from rbmfeat.parser.treebank.table import Column
 from rbmfeat.parser.treebank.trees import Trees
 
 STRATEGIES = ("baseline", "head", "path", "head+path")

@@ -13,9 +13,11 @@ import numpy as np
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, TextOptions, TextReader, with_words
+from rbmfeat.parser.treebank.columns import cell
+from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, TextOptions, TextReader
+from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import surface_tokens
-from rbmfeat.parser.treebank.table import Treebank, cell
+from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.text.atoms import NO_GAP, Atoms, Tokens
 from rbmfeat.text.characters import folded_word
 from rbmfeat.text.rules import Span, language_code, token_spans

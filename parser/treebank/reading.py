@@ -11,8 +11,9 @@ from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.core.files import PathLike, as_utf8, display_name, read_bytes
 from rbmfeat.ext.text.conll import ScanError, Scanner
 from rbmfeat.parser.treebank import plus
+from rbmfeat.parser.treebank.columns import cell
 from rbmfeat.parser.treebank.formats import CONLLU, DataFormat, FormatLike, data_format
-from rbmfeat.parser.treebank.table import Treebank, cell, concatenate
+from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.parser.treebank.views import Sentence
 
 MAX_SENTENCE_WORDS = 10_000

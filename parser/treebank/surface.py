@@ -53,7 +53,7 @@ def has_ranges(treebank: "Treebank") -> NDArray[np.bool_]:
     found = np.zeros(len(treebank), bool)
     if treebank.format.columns[0] == "ID":
         places = [line.start() for line in _RANGE_LINE.finditer(treebank.data)]
-        found[np.searchsorted(treebank.bounds, places, "right") - 1] = True
+        found[np.searchsorted(treebank.rows.bounds, places, "right") - 1] = True
     return found
 
 
@@ -63,8 +63,8 @@ def _ranges(treebank: "Treebank") -> list[tuple[int, int, list[str]]]:
         return []
     lines = list(_RANGE_LINE.finditer(treebank.data))
     places = [line.start() for line in lines]
-    words = np.searchsorted(treebank.fields[:, 0], places).tolist()
-    sentences = (np.searchsorted(treebank.bounds, places, "right") - 1).tolist()
+    words = np.searchsorted(treebank.rows.fields[:, 0], places).tolist()
+    sentences = (np.searchsorted(treebank.rows.bounds, places, "right") - 1).tolist()
     starts = treebank.starts.tolist()
     ranges: list[tuple[int, int, list[str]]] = []
     for line, word, sentence in zip(lines, words, sentences, strict=True):

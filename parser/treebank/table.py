@@ -1,67 +1,34 @@
-"""A treebank as columns over its raw bytes."""
+"""A treebank: columns of integer codes, and the lines that they came from."""
 
-import codecs
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from rbmfeat.core.errors import RbmfeatError, quoted, warn
-from rbmfeat.core.files import PathLike, check_encoding, write_atomically
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike
 from rbmfeat.ext.text import conll
 from rbmfeat.ext.text.symbols import SymbolTable
-from rbmfeat.parser.treebank import exporting, plus
-from rbmfeat.parser.treebank.formats import DataFormat
+from rbmfeat.parser.treebank import comments, exporting, plus
+from rbmfeat.parser.treebank.columns import Column, as_cells, key_values, offsets, with_key
+from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, canonical
+from rbmfeat.parser.treebank.rows import Rows
 from rbmfeat.parser.treebank.views import Sentence
 
 if TYPE_CHECKING:
     import pandas
 
 
-class Column(NamedTuple):
-    """Word w has the value `strings[ids[w]]`."""
-
-    ids: NDArray[np.int32]
-    strings: Sequence[str]
-
-    @classmethod
-    def of(cls, values: Sequence[str]) -> "Column":
-        numbers: dict[str, int] = {}
-        ids = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
-        return cls(ids, list(numbers))
-
-    def values(self) -> list[str]:
-        return [self.strings[i] for i in self.ids.tolist()]
-
-    def flags(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
-        """Per word, whether its value passes the test, which runs once per distinct value."""
-        return np.array([test(string) for string in self.strings], bool)[self.ids]
-
-    def mapped(self, function: Callable[[str], str]) -> "Column":
-        """The function's results, which it computes once per distinct value."""
-        results = Column.of([function(string) for string in self.strings])
-        return Column(results.ids[self.ids], results.strings)
-
-    def numbered_as(self, strings: Sequence[str]) -> NDArray[np.int32]:
-        """Per word, the position of its value among `strings`, or -1 if it is not there."""
-        numbers = {string: number for number, string in enumerate(strings)}
-        return np.array([numbers.get(string, -1) for string in self.strings], np.int32)[self.ids]
-
-    def replaced(self, where: NDArray[np.bool_], other: "Column") -> "Column":
-        """This column, with the other's values for the flagged words."""
-        ids = np.where(where, other.ids + len(self.strings), self.ids)
-        return Column(ids, [*self.strings, *other.strings])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Treebank:
     """An immutable sequence of sentences. Make one with `read_treebank` or `treebank_from_words`.
 
     Indexing gives a `Sentence`; a slice, a mask or a list of positions gives a `Treebank`, and so does `+`.
+    Wherever a column is named, one key of MISC or FEATS will do, as in `MISC.SpaceAfter`.
 
     Attributes
     ----------
@@ -83,24 +50,64 @@ class Treebank:
 
     format: DataFormat
     name: str  # of the file, for messages
-    data: bytes  # the text in strict form, as UTF-8
-    fields: NDArray[np.int64]  # column c of word w is data[fields[w, c] : fields[w, c + 1] - 1]
-    lines: NDArray[np.int64]  # each word's line in the file
     starts: NDArray[np.int64]  # sentence s holds the words starts[s] : starts[s + 1]
-    bounds: NDArray[np.int64]  # and the bytes bounds[s] : bounds[s + 1]
-    files: Column | None = None  # each word's file, if they come from several
-    spans: NDArray[np.int64] | None = None  # per word, its token's start and end in the raw text, or -1 twice
+    lines: NDArray[np.int64]  # each word's line in the file
+    scanned: Rows | None  # the file's own bytes; a treebank that is made of columns has none
+    changed: Mapping[int, Column]  # by position; each as `Column.take` gives it
+    before: Column | None  # if there are no bytes: the comments and ranges above each word's line
+    files: Column | None  # each word's file, if they come from several
+    spans: NDArray[np.int64] | None  # per word, its token's start and end in the raw text, or -1 twice
 
-    def __post_init__(self) -> None:
-        for array in (self.fields, self.lines, self.starts, self.bounds):
+    def __init__(
+        self,
+        format: DataFormat,
+        name: str,
+        data: bytes | None = None,
+        fields: Any = None,
+        lines: Any = None,
+        starts: Any = None,
+        bounds: Any = None,
+        files: Column | None = None,
+        spans: NDArray[np.int64] | None = None,
+        *,
+        scanned: Rows | None = None,
+        changed: Mapping[int, Column] | None = None,
+        before: Column | None = None,
+    ) -> None:
+        """`data`, `fields` and `bounds` are `scanned` in its parts."""
+        scanned = scanned if data is None else Rows(data, fields, bounds)
+        vars(self).update(format=format, name=name, starts=starts, lines=lines, files=files, spans=spans)
+        vars(self).update(scanned=scanned, changed=changed or {}, before=before)
+        for array in (starts, lines, *(scanned or ())[1:]):
             array.flags.writeable = False  # the kernels trust them
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The lines as they are now. They are made when they are first asked for, as a rule by a writer."""
+        if self.scanned is not None:
+            return self.scanned.replaced(self.changed, self.starts) if self.changed else self.scanned
+        before = self.before or Column(np.zeros(self.n_words, np.int32), [""])
+        return Rows.of(list(map(self._column_at, range(len(self.format.columns)))), before, self.starts)
+
+    @property
+    def data(self) -> bytes:
+        """The text in strict form, as UTF-8."""
+        return self.rows.data
+
+    fields = property(lambda self: self.rows.fields)
+    bounds = property(lambda self: self.rows.bounds)
+
+    @cached_property
+    def _numbered(self) -> dict[int, Column]:
+        """The unchanged columns that have been read so far, by position."""
+        return {}
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     @property
     def n_words(self) -> int:
-        return len(self.fields)
+        return len(self.lines)
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -124,15 +131,10 @@ class Treebank:
         if isinstance(key, int | np.integer):
             return Sentence(self, range(len(self))[key])
         chosen = np.arange(len(self))[key]
-        lengths, sizes = self.lengths[chosen], np.diff(self.bounds)[chosen]
-        starts, bounds = offsets(lengths), offsets(sizes)
+        lengths = self.lengths[chosen]
+        starts = offsets(lengths)
         words = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], lengths)
-        shifts = np.repeat(bounds[:-1] - self.bounds[chosen], lengths)
-        data = b"".join(self.data[self.bounds[s] : self.bounds[s + 1]] for s in chosen)
-        fields = self.fields[words] + shifts[:, None]
-        return replace(
-            self, data=data, fields=fields, starts=starts, bounds=bounds, **self._origins_of(words)
-        )
+        return self._of_words(words, starts, self.scanned and self.scanned.chosen(chosen, words, lengths))
 
     def batches(self, words: int) -> Iterator["Treebank"]:
         """Consecutive parts of about this many words, which hold every byte between them; at least one."""
@@ -146,23 +148,19 @@ class Treebank:
 
     def part(self, first: int, end: int) -> "Treebank":
         """The sentences first : end, in a time that does not depend on the treebank's size."""
-        words, offset = slice(self.starts[first], self.starts[end]), self.bounds[first]
-        return replace(
-            self,
-            data=self.data[offset : self.bounds[end] if end < len(self) else None],
-            fields=self.fields[words] - offset,
-            starts=self.starts[first : end + 1] - words.start,
-            bounds=self.bounds[first : end + 1] - offset,
-            **self._origins_of(words),
-        )
+        words = slice(self.starts[first], self.starts[end])
+        starts = self.starts[first : end + 1] - words.start
+        return self._of_words(words, starts, self.scanned and self.scanned.part(first, end, words))
 
-    def _origins_of(self, words: slice | NDArray[np.int64]) -> dict[str, Any]:
-        """The attributes that say where each word came from, for some of the words."""
-        return {
-            "lines": self.lines[words],
-            "files": None if self.files is None else Column(self.files.ids[words], self.files.strings),
-            "spans": None if self.spans is None else self.spans[words],
-        }
+    def _of_words(
+        self, words: slice | NDArray[np.int64], starts: NDArray[np.int64], scanned: Rows | None
+    ) -> "Treebank":
+        changed = {position: column.take(words) for position, column in self.changed.items()}
+        before = self.before and self.before.take(words)
+        files = self.files and Column(self.files.ids[words], self.files.strings)
+        spans = None if self.spans is None else self.spans[words]
+        parts = replace(self, starts=starts, lines=self.lines[words], files=files, spans=spans)
+        return replace(parts, scanned=scanned, changed=changed, before=before)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.object_]:
         """A flat array of the sentences, which lets scikit-learn's `cross_val_predict` join predictions."""
@@ -178,32 +176,73 @@ class Treebank:
         return f"<Treebank {self.name!r}: {len(self):,} sentences, {self.n_words:,} words>"
 
     def column(self, name: str) -> Column:
-        table = SymbolTable()
-        return Column(table.number(self.data, self.fields, self.format.index(name)), table.strings())
+        """A column, whose strings are the distinct values in the order of their first use."""
+        whole, key = self.format.split_key(name)
+        ids, strings = self._column_at(self.format.index(whole))
+        if key:
+            return Column(ids, [value or "_" for value in key_values(strings, key)]).take()
+        return Column(ids.copy(), list(strings))
+
+    def _column_at(self, position: int) -> Column:
+        if known := self.changed.get(position) or self._numbered.get(position):
+            return known
+        if self.scanned is not None:
+            table = SymbolTable()
+            column = Column(table.number(self.scanned.data, self.scanned.fields, position), table.strings())
+        elif self.format.columns[position] == "ID":
+            column = Column.of_numbers(self.positions).take()
+        else:
+            column = Column.blank(self.n_words)
+        return self._numbered.setdefault(position, column)
 
     def column_or_blank(self, name: str) -> Column:
         """A column, or "_" for every word if the format lacks it."""
-        if self.format.find(name) is None:
-            return Column(np.zeros(self.n_words, np.int32), ["_"])
-        return self.column(name)
+        return self.column(name) if self.format.has(name) else Column.blank(self.n_words)
 
     def joined(self, names: Sequence[str]) -> Column:
         """Several columns as one, their values joined by tabs."""
-        table, columns = SymbolTable(), np.array([self.format.index(name) for name in names], np.int64)
-        return Column(table.number_joined(self.data, self.fields, columns), table.strings())
+        column = self.column(names[0])
+        for name in names[1:]:
+            ids, pairs = column.pairs(self.column(name))
+            column = Column(ids, list(map("\t".join, pairs.values())))
+        return column
+
+    def _unchanged(self, name: str) -> tuple[bytes, NDArray[np.int64], int] | None:
+        """The file's bytes, their fields and the column's position, if they still hold its values."""
+        position = self.format.find(name)
+        if self.scanned is None or position is None or position in self.changed:
+            return None
+        return self.scanned.data, self.scanned.fields, position
 
     def numbers(self, name: str) -> NDArray[np.int32]:
         """A column of whole numbers, with -1 for any other value."""
-        return conll.numbers(self.data, self.fields, self.format.index(name))
+        if unchanged := self._unchanged(name):
+            return conll.numbers(*unchanged)
+        ids, strings = self.column(name)
+        numbers = [int(s) if s.isascii() and s.isdigit() and len(s) < 10 else -1 for s in strings]
+        return np.array(numbers, np.int32)[ids]
 
     def value(self, word: int, name: str) -> str:
-        column = self.format.index(name)
-        return self.data[self.fields[word, column] : self.fields[word, column + 1] - 1].decode()
+        if unchanged := self._unchanged(name):
+            data, fields, position = unchanged
+            return data[fields[word, position] : fields[word, position + 1] - 1].decode()
+        whole, key = self.format.split_key(name)
+        if key:
+            return key_values([self.value(word, whole)], key)[0] or "_"
+        ids, strings = self._column_at(self.format.index(name))
+        return strings[ids[word]]
 
     def is_empty(self, name: str) -> bool:
         """Whether the column is absent or holds nothing but "_"."""
-        column = self.format.find(name)
-        return column is None or conll.is_empty(self.data, self.fields, column)
+        if unchanged := self._unchanged(name):
+            return conll.is_empty(*unchanged)
+        return self.column_or_blank(name).strings in ([], ["_"])
+
+    def comment(self, key: str) -> Column:
+        """Each sentence's value in its comment `# key = value`: "" for the bare key, and "_" for none."""
+        if self.format.columns[0] != "ID":
+            return Column.blank(len(self))
+        return Column.of(["_" if v is None else v for v in comments.comment_values(self.rows, key)])
 
     def file_of(self, word: int) -> str:
         return self.name if self.files is None else self.files.strings[self.files.ids[word]]
@@ -217,24 +256,45 @@ class Treebank:
         return RbmfeatError(cause, self.file_of(word), int(self.lines[word]))
 
     def with_columns(self, columns: Mapping[str, Column | Sequence[str]]) -> "Treebank":
-        """A copy in which the named columns hold new values, one per word. All else is untouched."""
-        by_position = {
-            self.format.index(name): values if isinstance(values, Column) else Column.of(values)
-            for name, values in columns.items()
-        }
-        changes = [
-            (position, np.ascontiguousarray(ids, np.int32), _lines_of_cells(strings))
-            for position, (ids, strings) in sorted(by_position.items())
-        ]
-        try:
-            data, fields = conll.replace(self.data, self.fields, changes)
-        except IndexError as error:
-            raise RbmfeatError(
-                f"column {self.format.columns[error.args[0]]} needs one value per word"
-            ) from None
-        bounds = self.bounds.copy()
-        bounds[1:] += (fields[:, -1] - self.fields[:, -1]).take(self.starts[1:] - 1)
-        return replace(self, data=data, fields=fields, bounds=bounds)
+        """A copy in which the named columns hold new values, one per word. All else is untouched.
+
+        For a key such as `MISC.Loud`, the column's other keys stay, and the value "_" takes the key out.
+        """
+        result = self
+        for name, given in columns.items():
+            whole, key = self.format.split_key(name)
+            position, values = self.format.index(whole), self._checked(name, given)
+            if key:
+                values = with_key(result._column_at(position), key, values, canonical(whole) == "FEATS")
+            result = replace(result, changed={**result.changed, position: values})
+            vars(result)["_numbered"] = self._numbered
+        return result
+
+    def _checked(self, name: str, given: Column | Sequence[str]) -> Column:
+        ids, strings = given if isinstance(given, Column) else Column.of(given)
+        ids = np.asarray(ids)
+        if ids.shape != (self.n_words,) or ids.min(initial=0) < 0 or ids.max(initial=-1) >= len(strings):
+            raise RbmfeatError(f"column {name} needs one value per word")
+        return as_cells(Column(ids, strings).take())
+
+    def with_comments(self, given: comments.Comments) -> "Treebank":
+        """A copy in which comments such as `# genre = news` are set, by their keys. All else is untouched.
+
+        Each key has a value for each sentence, or one for all. None takes the comment out.
+
+        Examples
+        --------
+        >>> from rbmfeat.parser.treebank import treebank_from_words
+        >>> treebank_from_words([["Hi"]]).with_comments({"genre": "chat"})[0].metadata
+        {'genre': 'chat'}
+        """
+        if self.format.columns[0] != "ID":
+            raise RbmfeatError(f"{self.format.name} has no comments")
+        return self.with_rows(comments.with_comments(self.rows, self.starts, given))
+
+    def with_rows(self, rows: Rows) -> "Treebank":
+        """The same words, in other lines."""
+        return replace(self, scanned=rows, changed={}, before=None)
 
     def to_dicts(self) -> list[list[dict[str, Any]]]:
         """Per sentence, a dictionary for each word. Wherever sentences are wanted, this form will do too.
@@ -247,35 +307,12 @@ class Treebank:
         """A row per word: its sentence's number from 1 and `sent_id`, its columns, confidence and offsets."""
         return exporting.as_frame(self)
 
-    def write(self, path: PathLike, encoding: str = "utf-8") -> None:
-        with treebank_writer(path, encoding) as write:
+    def write(self, path: PathLike, encoding: str = "utf-8", to: FormatLike = None) -> None:
+        """Writes a file of the format `to`, by default its own."""
+        from rbmfeat.parser.treebank.writers import treebank_writer
+
+        with treebank_writer(path, encoding, to) as write:
             write(self)
-
-
-def cell(value: str) -> str:
-    """A value as a column can hold it."""
-    if any(character in value for character in "\t\n\r\0"):
-        raise RbmfeatError(f"{quoted(value)} cannot stand in a column: it holds a tab or a line end")
-    return value.strip(" ") or "_"
-
-
-def _lines_of_cells(values: Sequence[str]) -> bytes:
-    """What `cell` makes of each value, and a line end. Values seldom need anything done."""
-    text = "\n".join(["", *values, ""])
-    is_tidy = not ("\t" in text or "\r" in text or "\0" in text or "\n\n" in text)
-    if is_tidy and " " in text:
-        is_tidy = not (" \n" in text or "\n " in text)
-    if not is_tidy or text.count("\n") != len(values) + 1:
-        text = "\n".join(["", *map(cell, values), ""])
-    return text[1:].encode()
-
-
-def offsets(sizes: ArrayLike) -> NDArray[np.int64]:
-    """Where each of a run of pieces starts, and where the last one ends."""
-    counts = np.asarray(sizes, np.int64)
-    result = np.zeros(len(counts) + 1, np.int64)
-    np.add.accumulate(counts, out=result[1:])
-    return result
 
 
 def concatenate(parts: Sequence[Treebank]) -> Treebank:
@@ -284,18 +321,15 @@ def concatenate(parts: Sequence[Treebank]) -> Treebank:
         return parts[0]
     if len({part.format for part in parts}) != 1:
         raise RbmfeatError("the sentences are not all in one format")
-    shifts = offsets([len(part.data) for part in parts])
     files = _files(parts)
     return Treebank(
         parts[0].format,
         parts[0].name if files is None else " + ".join(files.strings),
-        b"".join(part.data for part in parts),
-        np.concatenate([part.fields + shift for part, shift in zip(parts, shifts, strict=False)]),
-        np.concatenate([part.lines for part in parts]),
-        offsets(np.concatenate([part.lengths for part in parts])),
-        np.concatenate([[0], *(part.bounds[1:] + shift for part, shift in zip(parts, shifts, strict=False))]),
-        files,
-        _spans(parts),
+        starts=offsets(np.concatenate([part.lengths for part in parts])),
+        lines=np.concatenate([part.lines for part in parts]),
+        scanned=Rows.joined([part.rows for part in parts]),
+        files=files,
+        spans=_spans(parts),
     )
 
 
@@ -314,44 +348,3 @@ def _spans(parts: Sequence[Treebank]) -> NDArray[np.int64] | None:
     return np.concatenate(
         [np.full((part.n_words, 2), -1) if part.spans is None else part.spans for part in parts]
     )
-
-
-@contextmanager
-def treebank_writer(path: PathLike, encoding: str = "utf-8") -> Iterator[Callable[[Treebank], None]]:
-    """A function that appends a treebank to a file, which appears only if the block ends well."""
-    check_encoding(encoding)
-    encoder, is_utf8 = codecs.getincrementalencoder(encoding)(), codecs.lookup(encoding).name == "utf-8"
-    first_format: DataFormat | None = None
-    unwritten: dict[str, None] = {}  # filled columns for which a CoNLL-U Plus layout has no place
-    with write_atomically(path) as stream:
-
-        def write(treebank: Treebank) -> None:
-            nonlocal first_format
-            if first_format is None:
-                first_format = treebank.format
-                stream.write(encoder.encode(plus.declaration(first_format)))
-            if is_utf8 and not first_format.layout:
-                stream.write(treebank.data)
-            else:
-                try:
-                    stream.write(encoder.encode(plus.laid_out(treebank.data.decode(), first_format)))
-                except UnicodeEncodeError as error:
-                    raise _unwritable(treebank, error.object[error.start], encoding, path) from None
-                unwritten.update(
-                    {name: None for name in plus.left_out(first_format) if not treebank.is_empty(name)}
-                )
-            if path == "-":
-                stream.flush()
-
-        yield write
-    if unwritten:
-        advice = "`rbmfeat convert --to conllu` gives the input all columns"
-        warn(f"not written, for want of a place in global.columns: {', '.join(unwritten)}; {advice}")
-
-
-def _unwritable(treebank: Treebank, character: str, encoding: str, path: PathLike) -> RbmfeatError:
-    cause = f"{quoted(character)} cannot be written in {encoding}"
-    if not len(treebank):
-        return RbmfeatError(cause, path)
-    offset = treebank.data.find(character.encode())
-    return treebank.fault(max(int(np.searchsorted(treebank.fields[:, 0], offset, "right")) - 1, 0), cause)

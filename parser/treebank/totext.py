@@ -67,8 +67,8 @@ def _marks_spaces(treebank: Treebank) -> bool:
 
 def _comments(pattern: re.Pattern[bytes], treebank: Treebank) -> list[tuple[int, re.Match[bytes]]]:
     """Each match, with the number of its sentence."""
-    matches = list(pattern.finditer(treebank.data, 0, treebank.bounds[-1]))
-    sentences = np.searchsorted(treebank.bounds, [match.start() for match in matches], "right") - 1
+    matches = list(pattern.finditer(treebank.data, 0, treebank.rows.bounds[-1]))
+    sentences = np.searchsorted(treebank.rows.bounds, [match.start() for match in matches], "right") - 1
     return list(zip(sentences.tolist(), matches, strict=True))
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.ext.transition.trees import find_faults
-from rbmfeat.parser.treebank.table import Column, Treebank
+from rbmfeat.parser.treebank.columns import Column
+from rbmfeat.parser.treebank.table import Treebank
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ def _faults(treebank: Treebank, heads: NDArray[np.int32], partial: bool) -> NDAr
 
 
 def with_trees(treebank: Treebank, trees: Trees) -> Treebank:
-    numerals = [str(number) for number in range(trees.heads.max(initial=0) + 1)]
-    return treebank.with_columns({"HEAD": Column(trees.heads, numerals), "DEPREL": trees.labels})
+    return treebank.with_columns({"HEAD": Column.of_numbers(trees.heads), "DEPREL": trees.labels})
 
 
 def _fault(treebank: Treebank, heads: NDArray[np.int32], sentence: int, word: int) -> RbmfeatError:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
 from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.parser.treebank.comments import key_and_value
 from rbmfeat.parser.treebank.surface import SurfaceTokens, surface_tokens
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Sentence:
         The comment lines as they are written.
     metadata : dict
         The same by name: `# newdoc id = 7` gives {"newdoc id": "7"}, and `# newpar` gives {"newpar": ""}.
+        It is a copy, so changing it changes nothing: `Treebank.with_comments` sets comments.
     root : Token or None
         The first word whose head is 0.
 
@@ -78,7 +80,7 @@ class Sentence:
         return (Token(self, number) for number in range(1, len(self) + 1))
 
     def __str__(self) -> str:
-        start, end = self.treebank.bounds[self.index : self.index + 2]
+        start, end = self.treebank.rows.bounds[self.index : self.index + 2]
         return self.treebank.data[start:end].decode()
 
     def __repr__(self) -> str:
@@ -101,8 +103,7 @@ class Sentence:
 
     @property
     def metadata(self) -> dict[str, str]:
-        pairs = (comment[1:].partition("=") for comment in self.comments)
-        return {name.strip(): value.strip() for name, _, value in pairs}
+        return dict(map(key_and_value, self.comments))
 
     @property
     def sent_id(self) -> str | None:
@@ -191,7 +192,7 @@ class _Field:
 
 
 class Token:
-    """One word. `token["NAME"]` is its value in any column.
+    """One word. `token["NAME"]` is its value in any column, or for a key such as `MISC.Loud`.
 
     Attributes
     ----------

@@ -28,6 +28,8 @@ _LISTED = {
     ",": ",，、،፣၊",
     ":": ":;：；؛፤",
 }
+WHITE_SPACE = "".join(map(chr, [*range(0x21), *range(0x7F, 0xA1), *range(0x2000, 0x200C)]))
+WHITE_SPACE += "\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"  # all of the classes " ", L and P
 _CLASSES = {character: letter for letter, listed in reversed(_LISTED.items()) for character in listed}
 
 _BY_RANGE = {

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.text.characters import WHITE_SPACE
 from rbmfeat.text.normalise import INVISIBLE
 
 PASSAGE_SIZE = 50_000  # characters
 
-_BLANKS = INVISIBLE + "".join(map(chr, [*range(0x21), *range(0x7F, 0xA1), *range(0x2000, 0x200B)]))
-_BLANKS += "\u1680\u2028\u2029\u202f\u205f\u3000"
+_BLANKS = INVISIBLE + WHITE_SPACE
 _LAST_PARAGRAPH_END = re.compile(rf".*\n[ \t\r]*+\n[{_BLANKS}]*", re.DOTALL)
 _LAST_LINE_END = re.compile(rf".*\n[{_BLANKS}]*", re.DOTALL)
 

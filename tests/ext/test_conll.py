@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.text import conll
+from rbmfeat.ext.text import conll, writing
 from tests.strategies import tables, text_of, values
 
 
@@ -41,9 +41,9 @@ def test_replacing_equals_assigning(table, columns, texts):
     for column, chosen in zip(columns, choices, strict=True):
         for row, choice in zip(rows, chosen, strict=True):
             row[column] = texts[choice]
-    lines = "".join(f"{text}\n" for text in texts).encode()
-    changes = [(column, ids.astype(np.int32), lines) for column, ids in zip(columns, choices, strict=True)]
-    data, fields = conll.replace(data, fields, changes)
+    lines = "".join(f"{text}\0" for text in texts).encode()
+    changes = [writing.Cells(ids.astype(np.int32), lines) for ids in choices]
+    data, fields = writing.replace(data, fields, list(columns), changes)
     assert (data.decode(), cells(data, fields)) == (text_of(table), rows)
 
 
@@ -53,7 +53,8 @@ def test_replacing_equals_assigning(table, columns, texts):
 def test_replacing_refuses_what_does_not_fit(changes):
     _, data, fields, *_ = scan("1" + "\t_" * 9 + "\n")
     with pytest.raises((IndexError, ValueError)):
-        conll.replace(data, fields, [(column, np.array(ids, np.int32), b"x\n") for column, ids in changes])
+        new = [writing.Cells(np.array(ids, np.int32), b"x\0") for _, ids in changes]
+        writing.replace(data, fields, [column for column, _ in changes], new)
 
 
 def test_only_short_runs_of_digits_are_numbers():

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.text.symbols import SymbolTable
+from rbmfeat.ext.text.symbols import SymbolTable, distinct
 
 
 @given(st.lists(st.lists(st.text("abé", max_size=20)), max_size=3))
@@ -10,24 +11,31 @@ from rbmfeat.ext.text.symbols import SymbolTable
 def test_numbers_equal_those_of_a_dictionary(batches):
     table, expected = SymbolTable(), {}
     for words in batches:
-        known = len(table)
         starts = np.cumsum([0, *(len(word.encode()) + 1 for word in words)])
         numbers = table.number("\t".join(words).encode(), np.stack([starts[:-1], starts[1:]], axis=1), 0)
         assert numbers.tolist() == [expected.setdefault(word, len(expected)) for word in words]
-        assert table.strings(known) == list(expected)[known:]
-    assert table.text_size == len("".join(expected).encode())
+        assert table.strings() == list(expected)
 
 
-@given(st.lists(st.tuples(*[st.text("abé", max_size=12)] * 3), min_size=1))
-@example([("x" * 600, "", str(i % 100)) for i in range(300)])
-def test_joined_columns_are_numbered_as_their_joined_strings(rows):
-    cells = [cell for row in rows for cell in row]
-    starts = np.cumsum([0, *(len(cell.encode()) + 1 for cell in cells)])
-    fields = np.array([starts[at : at + 4] for at in range(0, len(cells), 3)])
+@given(st.lists(st.text("abé我𝄞", max_size=12)))
+@example(["x" * 600 + str(i % 100) for i in range(300)])
+def test_spans_of_a_text_are_numbered_as_their_strings(pieces):
+    codes = np.array(list(map(ord, "".join(pieces))), np.uint32)
+    edges = np.cumsum([0, *map(len, pieces)])
     table, expected = SymbolTable(), {}
-    numbers = table.number_joined("".join(f"{cell}\n" for cell in cells).encode(), fields, np.array([2, 0]))
-    assert numbers.tolist() == [expected.setdefault(f"{c}\t{a}", len(expected)) for a, _, c in rows]
+    numbers = table.number_spans(codes, edges[:-1], edges[1:])
+    assert numbers.tolist() == [expected.setdefault(piece, len(expected)) for piece in pieces]
     assert table.strings() == list(expected)
+    with pytest.raises(ValueError, match="out of range"):
+        table.number_spans(codes, edges[:1], edges[-1:] + 1)
+
+
+@given(st.lists(st.integers(0, 5)) | st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-2, 50)))
+def test_distinct_keys_are_numbered_as_by_a_dictionary(keys):
+    numbers, found = distinct(np.array(keys, np.int64))
+    expected = {}
+    assert numbers.tolist() == [expected.setdefault(key, len(expected)) for key in keys]
+    assert found.tolist() == list(expected)
 
 
 STRINGS = st.lists(st.text("ab\0é我\ud800", max_size=12) | st.text("ab\0", max_size=12))

@@ -3,12 +3,12 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import TypeCache, objects
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
@@ -17,21 +17,23 @@ from rbmfeat.parser.features.expressions import FUNCTION
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
 from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.stages.dictionary import label_limits
 from rbmfeat.parser.stages.tagging import tagged_trees
 from rbmfeat.parser.stages.text.inventory import WHOLE, Inventory
 from rbmfeat.parser.stages.text.stage import TextStage
 from rbmfeat.parser.stages.text.tokens import GoldTokens, comparable, describe, token_table
 from rbmfeat.parser.training.examples import Targets
-from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import CONLLU, MAX_SENTENCE_WORDS, Column, Treebank, TreebankLike, as_treebank
-from rbmfeat.parser.treebank.fromtext import with_words
+from rbmfeat.parser.treebank.columns import distinct
+from rbmfeat.parser.treebank.fromtext import TokenSplitter
+from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import has_ranges
 
-_CACHED_FORMS = 1 << 15
+_RULE_KEYS = 1 << 31  # a form's number times this, plus a rule's, stands for the pair
 
 
 @estimator
-class MultiwordSplitter(TextStage):
+class MultiwordSplitter(TextStage, TokenSplitter):
     """Splits tokens such as French `du` into words, choosing in context among the treebank's rules.
 
     A rule that the treebank applies to many tokens, such as taking off `n't`, applies to new ones too.
@@ -70,6 +72,7 @@ class MultiwordSplitter(TextStage):
         gold, start = GoldTokens.of(treebank), self.start_stage(training)
         inventory, earlier = Inventory.of(Counter(gold.analyses)), start.words_ if start else frozenset()
         self.inventory_: Inventory = start.inventory_ + inventory if start else inventory
+        self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()
         self.words_: frozenset[str] = earlier | gold.words if self.inventory_.open_rules else frozenset()
         if self.words_:
             table = gold.training_table(earlier)
@@ -89,8 +92,10 @@ class MultiwordSplitter(TextStage):
         """A familiar token has few choices in use, but teaches about new ones if it is offered theirs."""
         table, inventory = batch.treebank, self.inventory_
         ids, tokens = table.column("FORM").mapped(comparable)
-        choices = [(*inventory.choices_of(token), *inventory.choices_if_new(token)) for token in tokens]
-        return Targets(tagged_trees(self.gold_labels(table), table), _limits(ids, choices))
+        choices = [
+            _joined([*inventory.choices_of(token), *inventory.choices_if_new(token)]) for token in tokens
+        ]
+        return Targets(tagged_trees(self.gold_labels(table), table), label_limits(ids, choices))
 
     def token_splitter(self) -> Callable[[Treebank], Treebank]:
         """A function that splits the tokens of bare CoNLL-U sentences."""
@@ -102,37 +107,45 @@ class MultiwordSplitter(TextStage):
         rules = self._rules(forms, tokens.starts)
         if kept is not None:
             rules[kept] = WHOLE
-        numbers: dict[tuple[int, int], int] = {}  # of each pair of a form and its rule, from 1
-        places, choices = np.flatnonzero(rules), np.zeros(len(rules), np.int32)
-        pairs = zip(forms.ids[places].tolist(), rules[places].tolist(), strict=True)
-        choices[places] = [numbers.setdefault(pair, len(numbers) + 1) for pair in pairs]
-        words_of = self._forms.words_of
+        choices, keys = distinct(np.where(rules != WHOLE, forms.ids.astype(np.int64) * _RULE_KEYS + rules, 0))
         return with_words(
-            tokens, choices, [[], *(words_of(forms.strings[form], rule) for form, rule in numbers)]
+            tokens,
+            choices,
+            [self._words(forms.strings[k // _RULE_KEYS], k % _RULE_KEYS) for k in keys.tolist()],
         )
+
+    def _words(self, form: str, rule: int) -> list[str]:
+        """None for a rule that is not among the form's: where no choice has weights, the kernel takes any."""
+        if rule == WHOLE or rule not in self.inventory_.choices_of(comparable(form)):
+            return []
+        return self.inventory_.rules[rule - 1].apply(unicodedata.normalize("NFC", form))
 
     def _rules(self, forms: Column, starts: NDArray[np.int64]) -> NDArray[np.int32]:
         """The number of each token's rule. Only tokens with a choice, and their context, are encoded."""
-        choices = list(map(self._forms.choices_of, forms.strings))
-        rules = np.array([numbers[0] for numbers in choices], np.int32)[forms.ids]
-        has_choice = np.array([len(numbers) > 1 for numbers in choices], bool)[forms.ids]
+        found, (first_rules, counts, choices), _ = self.known_rules_.look_up(forms.strings, self._choices)
+        rules, has_choice = first_rules[found][forms.ids], counts[found][forms.ids] > 1
         if not has_choice.any():
             return rules
-        rows = _with_context(np.flatnonzero(has_choice), self._forms.reach, starts)
-        used = np.flatnonzero(np.bincount(forms.ids[rows]))
-        ids = used.searchsorted(forms.ids[rows]).astype(np.int32)
-        strings = [forms.strings[form] for form in used.tolist()]
-        letters = Column(ids, list(map(self._forms.letters_of, strings)))
-        table = token_table(Column(ids, strings), letters, np.unique(rows.searchsorted(starts)))
-        chosen = self._decide(table, _limits(ids, [choices[form] for form in used.tolist()]))
-        rules[rows] = np.where(has_choice[rows], chosen, rules[rows])
+        rows = _with_context(np.flatnonzero(has_choice), _reach(self.classifier_.features.model), starts)
+        ids, used = distinct(forms.ids[rows])
+        near = Column(ids, [forms.strings[form] for form in used.tolist()])
+        places, (described,), _ = self.known_letters_.look_up(near.strings, self._letters)
+        letters = Column(ids, described[places].tolist())
+        table = token_table(near, letters, np.unique(rows.searchsorted(starts)))
+        chosen = self.classifier_.classify(
+            Batch(table), limits=label_limits(ids, choices[found[used]].tolist())
+        )
+        rules[rows] = np.where(has_choice[rows], chosen.labels, rules[rows])
         return rules
 
-    @property
-    def _forms(self) -> "_Forms":
-        if not hasattr(self._thread, "forms"):
-            self._thread.forms = _Forms(self.inventory_, self.words_, self.classifier_.features.model)
-        return self._thread.forms
+    def _letters(self, forms: list[str]) -> list[NDArray[Any]]:
+        return [objects([describe(comparable(form), self.words_) for form in forms])]
+
+    def _choices(self, forms: list[str]) -> list[NDArray[Any]]:
+        """For each form: the first of its rules, their count, and their labels."""
+        choices = [self.inventory_.choices_of(comparable(form)) for form in forms]
+        counts = np.array(list(map(len, choices)), np.int32)
+        return [np.array([own[0] for own in choices], np.int32), counts, objects(list(map(_joined, choices)))]
 
     def annotator(self, *, split: bool = False) -> Annotator:  # type: ignore[override]
         """With `split`, sentences that have no ranges yet get them."""
@@ -167,35 +180,17 @@ class MultiwordSplitter(TextStage):
         super().restore(stored)
         self.inventory_ = Inventory.from_stored(stored.child("inventory"))
         self.words_ = frozenset(stored.strings("words"))
+        self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()
         require(list(self.classifier_.labels) == self._labels, "not the labels of its rules")
 
 
-class _Forms:
-    """What a trained stage computes once for each distinct form, and how far its templates `reach`."""
-
-    def __init__(self, inventory: Inventory, words: frozenset[str], features: FeatureModel) -> None:
-        @lru_cache(_CACHED_FORMS)
-        def choices_of(form: str) -> tuple[int, ...]:
-            return tuple(inventory.choices_of(comparable(form)))
-
-        @lru_cache(_CACHED_FORMS)
-        def letters_of(form: str) -> str:
-            return describe(comparable(form), words)
-
-        @lru_cache(_CACHED_FORMS)
-        def words_of(form: str, rule: int) -> list[str]:
-            if rule not in choices_of(form):  # where no choice has weights, the kernel takes any label
-                return []
-            return inventory.rules[rule - 1].apply(unicodedata.normalize("NFC", form))
-
-        self.choices_of, self.letters_of, self.words_of = choices_of, letters_of, words_of
-        atoms = [atom for template in features for atom in template.atoms]
-        addresses = [address for atom in atoms for address in atom.addresses]
-        self.reach = 1 + max(address.index for address in addresses)
-        if any(address.steps for address in addresses) or any(
-            atom.source.startswith(FUNCTION) for atom in atoms
-        ):
-            self.reach = MAX_SENTENCE_WORDS
+def _reach(features: FeatureModel) -> int:
+    """How many tokens away the templates can see."""
+    atoms = [atom for template in features for atom in template.atoms]
+    addresses = [address for atom in atoms for address in atom.addresses]
+    if any(address.steps for address in addresses) or any(atom.source.startswith(FUNCTION) for atom in atoms):
+        return MAX_SENTENCE_WORDS
+    return 1 + max(address.index for address in addresses)
 
 
 def _with_context(tokens: NDArray[np.intp], reach: int, starts: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -206,8 +201,5 @@ def _with_context(tokens: NDArray[np.intp], reach: int, starts: NDArray[np.int64
     return np.flatnonzero(np.cumsum(opened - closed))
 
 
-def _limits(ids: NDArray[np.integer], choices: list[tuple[int, ...]]) -> LabelLimits:
-    """Token t may take the rules `choices[ids[t]]`."""
-    distinct: dict[tuple[int, ...], int] = {}
-    sets = np.array([distinct.setdefault(numbers, len(distinct)) for numbers in choices], np.int32)
-    return LabelLimits(sets[ids], [list(map(str, numbers)) for numbers in distinct])
+def _joined(rules: list[int]) -> str:
+    return "\n".join(map(str, rules))

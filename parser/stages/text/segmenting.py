@@ -23,7 +23,7 @@ from rbmfeat.parser.stages.text.boundaries import (
     situations,
 )
 from rbmfeat.parser.stages.text.tables import table_format, table_of
-from rbmfeat.parser.treebank import Treebank
+from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.totext import spacing
 from rbmfeat.text.atoms import PARAGRAPH_END, Atoms
 from rbmfeat.text.characters import CHARACTERS, folded_word
@@ -116,7 +116,7 @@ class Segmenting:
         choices[is_last] = 1 << SENTENCE
         letters = [atoms.kinds, atoms.places, atoms.stops, atoms.lengths, *matches, choices + ord("0")]
         starts = np.append(0, np.flatnonzero(is_last) + 1)
-        return table_of(ATOMS, atoms.codes, (atoms.starts, atoms.ends), letters, starts)
+        return table_of(ATOMS, Column.of_spans(atoms.codes, atoms.starts, atoms.ends), letters, starts)
 
     @cached_property
     def _runs(self) -> kernel.WordList | None:

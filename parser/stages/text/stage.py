@@ -1,37 +1,22 @@
 """What the tokeniser and the multiword stage share: they tag tables of their own, not a treebank's words."""
 
 import logging
-import threading
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rbmfeat.core.container import Stored
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
-from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
-from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.data import IN_MEMORY_WORDS, Dataset
 from rbmfeat.parser.training.settings import LearnerLike
-from rbmfeat.parser.transition.classifier import LabelLimits, Workspace
 from rbmfeat.parser.treebank import Treebank, concatenate
 
 _log = logging.getLogger(__name__)
 
 _NOTED_BY_EVERY_MODEL = {"format_", "sources_", "notes_", "arguments_"}
-
-
-class _PerThread(threading.local):
-    """What each thread keeps from call to call. A copy starts empty."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
 
 
 @estimator
@@ -72,7 +57,7 @@ class TextStage(TaggingStage):
         return any(self.can_learn_from(batch.treebank) for batch in data.batches())
 
     def train(self, training: Training) -> None:
-        self._thread, start = _PerThread(), self.start_stage(training)
+        start = self.start_stage(training)
         treebanks = (batch.treebank for batch in training.data.batches())
         usable = _bounded(filter(self.can_learn_from, treebanks), self.KIND)
         if not usable:
@@ -88,17 +73,6 @@ class TextStage(TaggingStage):
         own = replace(training, data=data, dev=None)
         plan = self.plan_for(own)
         self.learn(own, plan, self.examples(own, plan, self.targets))
-
-    def restore(self, stored: Stored) -> None:
-        super().restore(stored)
-        self._thread = _PerThread()
-
-    def _decide(self, table: Treebank, limits: LabelLimits) -> NDArray[np.int32]:
-        """The number of each row's label."""
-        own = self._thread
-        if not hasattr(own, "workspace"):
-            own.workspace, own.report = Workspace(self.classifier_), InputReport()
-        return own.workspace.decide(own.workspace.encode(Batch(table), own.report, limits)).labels
 
     def annotator(self) -> Annotator:  # type: ignore[override]
         return lambda batch, _: batch

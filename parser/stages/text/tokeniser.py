@@ -11,18 +11,19 @@ from rbmfeat.core.container import Stored, require
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.evaluation import evaluate_all
 from rbmfeat.parser.models import Training
+from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.stages.text.boundaries import BOUNDARIES, CHOICES, NOTHING, SENTENCE
 from rbmfeat.parser.stages.text.segmenting import GoldText, Segmenting
 from rbmfeat.parser.stages.text.stage import TextStage
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank, TreebankLike, as_treebank
-from rbmfeat.parser.treebank.fromtext import TextOptions
+from rbmfeat.parser.treebank.fromtext import TextOptions, TokenFinder
 from rbmfeat.parser.treebank.totext import has_spacing, raw_text
 from rbmfeat.text.atoms import Tokens
 
 
 @estimator
-class Tokeniser(TextStage):
+class Tokeniser(TextStage, TokenFinder):
     """Cuts raw text into tokens and sentences, as a treebank does.
 
     It tags each atom (a run of letters or of digits, or one other character) with what ends after it.
@@ -80,7 +81,7 @@ class Tokeniser(TextStage):
         return Tokens(atoms.codes, starts, ends, atoms.gaps[lasts], boundaries[lasts] == SENTENCE)
 
     def _boundaries(self, table: Treebank) -> NDArray[np.int32]:
-        boundaries = self._decide(table, self.limits(table))
+        boundaries = self.classifier_.classify(Batch(table), limits=self.limits(table)).labels
         boundaries[table.starts[1:] - 1] = SENTENCE  # even if a damaged model has no such class
         return boundaries
 

@@ -14,8 +14,7 @@ from rbmfeat.parser.stages.text.inventory import Analysis, Inventory
 from rbmfeat.parser.stages.text.tables import table_format, table_of
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.surface import surface_tokens
-from rbmfeat.parser.treebank.table import offsets
-from rbmfeat.text.characters import CHARACTERS, folded_word
+from rbmfeat.text.characters import folded_word
 
 TOKENS = table_format("tokens", "LENGTH HEADS TAILS")
 
@@ -79,7 +78,5 @@ def describe(token: str, known: Container[str]) -> str:
 
 def token_table(forms: Column, letters: Column, starts: NDArray[np.int64]) -> Treebank:
     """Tokens with what `describe` says of each."""
-    edges = offsets(list(map(len, forms.strings)))
-    codes = CHARACTERS.read("".join(forms.strings))
     columns = np.frombuffer("".join(letters.strings).encode(), np.uint8).reshape(-1, 3)[letters.ids].T
-    return table_of(TOKENS, codes, (edges[forms.ids], edges[forms.ids + 1]), list(columns), starts)
+    return table_of(TOKENS, forms, list(columns), starts)

@@ -24,8 +24,9 @@ from rbmfeat.parser.treebank import (
     Treebank,
     read_treebank,
     stream_treebank,
+    treebank_writer,
 )
-from rbmfeat.parser.treebank.converting import convert_file, converting_writer, deprojectivised, projectivised
+from rbmfeat.parser.treebank.converting import convert_file, deprojectivised, projectivised
 
 _log = logging.getLogger(__name__)
 
@@ -159,7 +160,8 @@ def _parse(values: Values) -> None:
         parser.classifier_ = replace(parser.classifier_, system=system)
     values = saved | values
     treebanks = stream_treebank(*_input(values, parser.format_))
-    with converting_writer(*_output(values)) as write:
+    output, format, encoding = _output(values)
+    with treebank_writer(output, encoding, format) as write:
         parser.parse_stream(treebanks, write, partial=values.get("-up") == "true")
 
 

@@ -13,7 +13,7 @@ from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.classifier import Classifier
 from rbmfeat.parser.treebank import Treebank
-from rbmfeat.parser.treebank.table import offsets
+from rbmfeat.parser.treebank.columns import offsets
 
 MAX_CORRECTIONS = 100  # of each kind in one sentence, so that the time is linear in a sentence's length
 _BATCH_WORDS = 4000

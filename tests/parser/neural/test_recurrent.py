@@ -3,14 +3,21 @@ import pytest
 from scipy.special import expit
 
 from rbmfeat.parser.neural import recurrent
+from rbmfeat.parser.sources import Batch, Scaling, VectorSource, View
+from rbmfeat.parser.treebank import treebank_from_words
 
 DIM, LENGTHS = 5, np.array([2, 4, 1, 4])
 RANDOM = np.random.default_rng(0)
 WEIGHTS = np.float32(RANDOM.normal(0, 0.07, recurrent.weight_count(DIM)))
 X, D_RESULT = np.float32(RANDOM.normal(0, 0.5, (2, LENGTHS.sum(), DIM)))
-MASKS = tuple(
-    np.float32(1.25 * (RANDOM.random((len(X), n)) > 0.2)) for n in recurrent.RecurrentPass.MASK_SIZES
-)
+MASKS = tuple(np.float32(1.25 * (RANDOM.random((len(X), n)) > 0.2)) for n in (256, 256))
+
+
+class Given(VectorSource):
+    name = "given"
+
+    def of_words(self, treebank):
+        return X
 
 
 def lstm(w, side, inputs):
@@ -34,8 +41,8 @@ def word_by_word(weights, z_mask=1, h_mask=1):
 
 def test_packed_sentences_give_what_each_does_alone(monkeypatch):
     monkeypatch.setattr(recurrent, "_SENTENCES_AT_ONCE", 3)
-    found = X.copy()
-    recurrent.refine(WEIGHTS, found, np.cumsum([0, *LENGTHS]))
+    layer = recurrent.RecurrentLayer(Given(), Scaling(np.zeros(DIM, np.float32), 1.0), WEIGHTS)
+    found = layer.of_batch(Batch(treebank_from_words([["a"] * length for length in LENGTHS])), View())
     assert abs(found - X).max() > 0.01
     assert found == pytest.approx(word_by_word(WEIGHTS), abs=1e-5)
 

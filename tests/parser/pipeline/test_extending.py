@@ -9,7 +9,9 @@ from rbmfeat import Parser, Pipeline, RbmfeatError, Stage, Tagger, load, read_tr
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import b0
 from rbmfeat.parser.models import kinds
-from rbmfeat.parser.sources import SymbolSource, VectorSource
+from rbmfeat.parser.neural.recurrent import RecurrentLayer, initial_weights
+from rbmfeat.parser.sources import Scaling, SymbolSource, VectorSource
+from rbmfeat.parser.treebank.rows import Rows
 from rbmfeat.sample import path
 
 TRAIN, DEV = read_treebank(path("train.conllu")), read_treebank(path("dev.conllu"))
@@ -113,3 +115,70 @@ def test_a_source_is_computed_once_for_all_stages_and_folds():
     assert places.words == TRAIN.n_words + 2 * DEV.n_words  # the finished model is scored on dev anew
     pipeline.predict(DEV, retag=True)
     assert places.words == TRAIN.n_words + 3 * DEV.n_words
+
+
+class Shouting(Stage):
+    KIND, reads, writes = "shouting", ("FORM",), ("MISC.Loud",)
+
+    def annotate(self, batch):
+        marks = batch.treebank.column("FORM").mapped(lambda form: "Yes" if form.istitle() else "_")
+        return batch.with_columns({"MISC.Loud": marks})
+
+
+@pytest.mark.parametrize("template", ["s0.column(MISC.Loud)", "s0.misc.get(Loud)"])
+def test_a_stage_writes_one_key_that_templates_read_and_the_bytes_are_written_once(template, monkeypatch):
+    parser = Parser(["bl", template, "s0.misc.get(SpaceAfter)"], epochs=2)
+    pipeline = Pipeline(**QUICK, parser=parser, extra=[Shouting()]).fit(TRAIN)
+    assert [stage.KIND for stage in pipeline.stages] == ["tagger", "shouting", "parser"]
+    assert [t for t in pipeline["parser"].describe()["templates"] if "misc" in t] == ["s0.misc.get(Loud)"]
+    monkeypatch.delattr(Rows, "replaced")
+    assert [token.misc for token in pipeline.parse_text("Go, dog")[0]] == [
+        "SpaceAfter=No|Loud=Yes",
+        "_",
+        "SpaceAfter=No",
+    ]
+
+
+def test_a_tagger_learns_one_key():
+    marked = Shouting().fit(TRAIN).predict(TRAIN)
+    tagger = Tagger(["MISC.Loud"]).fit(marked)
+    assert tagger.score(marked) > 0.99
+    assert (
+        tagger.predict(TRAIN).column("MISC.SpaceAfter").values() == TRAIN.column("MISC.SpaceAfter").values()
+    )
+
+
+class Letters(VectorSource):
+    name, dim = "letters", 26
+
+    def of_words(self, treebank):
+        return np.array(
+            [
+                [form.lower().count(chr(97 + i)) for i in range(26)]
+                for form in treebank.column("FORM").values()
+            ]
+        )
+
+
+def test_a_source_learns_from_all_the_stages_that_read_it(tmp_path):
+    """Each stage must change the layer's weights, and the layer must run once for both."""
+
+    def trained(tagger_rate, parser_rate):
+        layer = RecurrentLayer(
+            Letters(), Scaling(np.zeros(26), 0.25), initial_weights(26, np.random.default_rng(0)), 0.002
+        )
+        settings = {"learner": "network", "hidden": 16, "epochs": 3}
+        tagger = Tagger(features=["b0.vector(letters)", "b0.suffix2"], learning_rate=tagger_rate, **settings)
+        parser = Parser(["s0.vector(letters)", "s0.upos:b0.upos"], learning_rate=parser_rate, **settings)
+        return Pipeline(**QUICK, tagger=tagger, parser=parser, functions=[layer]).fit(
+            TRAIN[:30], dev=DEV
+        ), layer
+
+    (pipeline, layer), (_, again) = trained(0.03, 0.03), trained(0.03, 0.03)
+    assert np.array_equal(layer.weights, again.weights) and layer.weights[-100:].any()  # these start at zero
+    for rates in (0.01, 0.03), (0.03, 0.01):
+        assert not np.array_equal(trained(*rates)[1].weights, layer.weights)
+    runs, of_batch = [], layer.of_batch
+    layer.of_batch = lambda *arguments: runs.append(1) or of_batch(*arguments)
+    pipeline.predict([["The", "dog"]])
+    assert len(runs) == 1 and pipeline["tagger"].history_ == pipeline.history_

@@ -126,7 +126,7 @@ def test_batches_and_fresh_caches_do_not_change_the_parse(name, vectors, monkeyp
     parser = Parser(name, vectors=vectors, epochs=1, learning_rate=1).fit(TRAIN)
     whole = str(parser.predict(TRAIN))
     monkeypatch.setattr("rbmfeat.parser.models.model._BATCH_WORDS", 20)
-    monkeypatch.setattr("rbmfeat.parser.features.featuriser._CACHED_TYPES", 50)
+    monkeypatch.setattr("rbmfeat.core.caches.MAX_TYPES", 50)
     assert str(parser.predict(TRAIN)) == whole
 
 

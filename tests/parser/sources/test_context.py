@@ -46,6 +46,10 @@ def encoded(encoded, monkeypatch):
     return calls
 
 
+def layer_of(stage):
+    return stage.classifier_.features.featuriser.learned_source.weights
+
+
 def test_a_parser_learns_from_a_real_encoder_alone():
     need_torch()
     features = [s0.context, s1.context, b0.context]
@@ -53,7 +57,7 @@ def test_a_parser_learns_from_a_real_encoder_alone():
         TRAIN
     )
     assert parser.score(DEV) > 0.5
-    assert parser.classifier_.parameters.recurrent[-100:].all()  # these start at zero
+    assert layer_of(parser)[-100:].all()  # these start at zero
 
 
 def test_all_stages_share_one_encoding_which_training_keeps(tiny_encoder, encoded, tmp_path):
@@ -101,7 +105,7 @@ def test_the_commands(tiny_encoder, run, tmp_path, monkeypatch):
 
 def test_training_resumes_exactly_and_goes_on_from_a_model(tiny_encoder, tmp_path, monkeypatch):
     parser, run_epoch = Parser(encoder=tiny_encoder, epochs=2, hidden=16), online.OnlineTrainer.run_epoch
-    whole = parser.fit(TRAIN).classifier_.parameters
+    whole = layer_of(parser.fit(TRAIN))
 
     def interrupted(self, epoch, *others):
         if epoch == 1:
@@ -111,10 +115,10 @@ def test_training_resumes_exactly_and_goes_on_from_a_model(tiny_encoder, tmp_pat
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(online.OnlineTrainer, "run_epoch", interrupted)
         parser.set_params(checkpoint=tmp_path / "checkpoint").fit(TRAIN)
-    assert np.array_equal(parser.fit(TRAIN).classifier_.parameters.recurrent, whole.recurrent)
+    assert np.array_equal(layer_of(parser.fit(TRAIN)), whole)
 
     further = Parser(epochs=1, learning_rate=1e-6).fit(TRAIN, start=parser)
-    assert np.allclose(further.classifier_.parameters.recurrent, whole.recurrent, atol=1e-4)
+    assert np.allclose(layer_of(further), whole, atol=1e-4)
     with pytest.raises(RbmfeatError, match="another encoder"):
         Parser(encoder=tiny_encoder).set_params(encoder__layers=[1]).fit(TRAIN, start=parser)
 

@@ -1,0 +1,68 @@
+"""What a stage is given to learn from."""
+
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rbmfeat.core.epochs import History
+from rbmfeat.core.files import PathLike
+from rbmfeat.parser.sources import Batch, Sources
+from rbmfeat.parser.training.data import Dataset
+from rbmfeat.parser.training.lessons import Lesson
+from rbmfeat.parser.treebank.formats import overlap
+
+if TYPE_CHECKING:
+    from rbmfeat.parser.models.stage import Stage
+
+
+class Postponed(NamedTuple):
+    """A stage's lesson, what a checkpoint of it depends on, and what gives the stage the result."""
+
+    lesson: Lesson
+    job: Callable[[], dict[str, Any]]
+    finish: Callable[[History], None]
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a stage learns from. In `data` and `dev`, earlier stages' columns hold their predictions."""
+
+    data: Dataset
+    dev: Batch | None
+    sources: Sources
+    unavailable: frozenset[str] = frozenset()  # columns that will not be known in use
+    later: frozenset[str] = frozenset()  # columns that later stages predict
+    start: Sequence["Stage"] = ()  # trained stages to go on from
+    checkpoint: PathLike | None = None
+    threads: int = 1
+    random_state: int = 0
+    verbose: bool = False
+    is_fold: bool = False  # of jackknifing, and so to repeat no notice
+    partial: bool = False  # whether heads and labels may be missing in `data`
+    provenance: dict[str, Any] = field(default_factory=dict)  # what the model's file is to record of all this
+    earlier: frozenset[str] = frozenset()  # columns that earlier stages predict
+    # In a pipeline, a stage that reads a shared `LearnedSource` leaves its lesson here, for later.
+    postponed: list[Postponed] | None = None
+    without_learned: bool = False  # whether to leave out the templates that read such a source
+
+    def lacks(self, name: str, also: Collection[str] = ()) -> bool:
+        """Whether a column or key will not be known in use; nor will those that are `also` named."""
+        if any(overlap(name, other) for other in also):
+            return True
+        return name not in self.earlier and any(overlap(name, other) for other in self.unavailable)
+
+    def checksums(self) -> dict[str, int | None]:
+        """Of all that training depends on besides a stage's own settings, by names fit for messages."""
+        checksum, vectors, context = 0, self.sources.vectors, self.sources.context
+        for block in self.data:
+            checksum = zlib.crc32(block.batch.treebank.data, checksum)
+            if block.weight != 1:
+                checksum = zlib.crc32(str(block.weight).encode(), checksum)
+        return {
+            "treebank": checksum,
+            "dev treebank": zlib.crc32(self.dev.treebank.data) if self.dev else None,
+            "set of vectors": zlib.crc32(vectors.matrix.data) if vectors else None,
+            "encoder": zlib.crc32(context.encoder.identity.encode()) if context else None,
+            "random_state": self.random_state,
+        }

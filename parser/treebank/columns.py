@@ -1,0 +1,141 @@
+"""A column: an integer code for each word, over a vocabulary of strings."""
+
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rbmfeat.core.caches import Pairs, hashes
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.ext.text import symbols
+
+
+class Column(NamedTuple):
+    """Word w has the value `strings[ids[w]]`."""
+
+    ids: NDArray[np.int32]
+    strings: Sequence[str]
+
+    @classmethod
+    def of(cls, values: Sequence[str]) -> "Column":
+        values = list(values)
+        numbers = dict(zip(dict.fromkeys(values), itertools.count()))
+        return cls(np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), list(numbers))
+
+    @classmethod
+    def blank(cls, n_words: int) -> "Column":
+        return cls(np.zeros(n_words, np.int32), ["_"] if n_words else [])
+
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> "Column":
+        """Small whole numbers, none of them negative, as their numerals."""
+        return cls(numbers.astype(np.int32), list(map(str, range(numbers.max(initial=0) + 1))))
+
+    @classmethod
+    def of_spans(
+        cls, codes: NDArray[np.uint32], starts: NDArray[np.int64], ends: NDArray[np.int64]
+    ) -> "Column":
+        """The pieces `codes[starts[w] : ends[w]]` of a text that is given as its code points."""
+        table = symbols.SymbolTable()
+        return cls(table.number_spans(codes, starts, ends), table.strings())
+
+    def values(self) -> list[str]:
+        return np.array(self.strings, object).take(self.ids).tolist()
+
+    def flags(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+        """Per word, whether its value passes the test, which runs once per distinct value."""
+        return np.array([test(string) for string in self.strings], bool)[self.ids]
+
+    def mapped(self, function: Callable[[str], str]) -> "Column":
+        """The function's results, which it computes once per distinct value."""
+        results = Column.of([function(string) for string in self.strings])
+        return Column(results.ids[self.ids], results.strings)
+
+    def numbered_as(self, strings: Sequence[str]) -> NDArray[np.int32]:
+        """Per word, the position of its value among `strings`, or -1 if it is not there."""
+        numbers = {string: number for number, string in enumerate(strings)}
+        return np.array([numbers.get(string, -1) for string in self.strings], np.int32)[self.ids]
+
+    def replaced(self, where: NDArray[np.bool_], other: "Column") -> "Column":
+        """This column, with the other's values for the flagged words."""
+        ids = np.where(where, other.ids + len(self.strings), self.ids)
+        return Column(ids, [*self.strings, *other.strings])
+
+    def take(self, words: slice | NDArray[Any] = slice(None)) -> "Column":
+        """The values of some words, or of all. Its strings are those in use, each once, by first use."""
+        ids, used = distinct(self.ids[words])
+        strings = list(map(self.strings.__getitem__, used.tolist()))
+        if len(distinct(hashes(strings))[1]) == len(strings):
+            return Column(ids, strings)
+        numbers, strings_once = Column.of(strings)
+        return Column(numbers[ids], strings_once)
+
+    def pairs(self, other: "Column") -> tuple[NDArray[np.int32], Pairs]:
+        """The number of each word's pair of values in the two columns, and the distinct pairs."""
+        size = max(len(other.strings), 1)
+        ids, keys = distinct(self.ids.astype(np.int64) * size + other.ids)
+        return ids, Pairs(keys // size, self.strings, keys % size, other.strings)
+
+
+def distinct(keys: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The place of each whole number among the distinct ones, and those, in the order of first use."""
+    return symbols.distinct(np.ascontiguousarray(keys, np.int64))
+
+
+def offsets(sizes: ArrayLike) -> NDArray[np.int64]:
+    """Where each of a run of pieces starts, and where the last one ends."""
+    counts = np.asarray(sizes, np.int64)
+    result = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, out=result[1:])
+    return result
+
+
+def cell(value: str) -> str:
+    """A value as a column can hold it."""
+    if any(character in value for character in "\t\n\r\0"):
+        raise RbmfeatError(f"{quoted(value)} cannot stand in a column: it holds a tab or a line end")
+    return value.strip(" ") or "_"
+
+
+def as_cells(column: Column) -> Column:
+    """What `cell` makes of each value. Values seldom need anything done, so all are first tested at once."""
+    text = "\n".join(["", *column.strings, ""])
+    if any(sign in text for sign in ("\t", "\r", "\0", "\n\n", " \n", "\n ")):
+        return column.mapped(cell)
+    return column if text.count("\n") == len(column.strings) + 1 else column.mapped(cell)
+
+
+def key_values(lists: Sequence[str], key: str) -> list[str]:
+    """The value of one key in each list such as "Case=Nom|Number=Sing", or "_" if it is not there."""
+    pattern = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]*)", re.IGNORECASE)
+    return [found[1] if (found := pattern.search(items)) else "_" for items in lists]
+
+
+def with_key(lists: Column, key: str, values: Column, keeps_sorted: bool) -> Column:
+    """A column of such lists with a new value for one key; "_" takes the key out. The other keys stay."""
+    if re.search(r"[|=\s]", key) or "|" in "".join(values.strings):
+        raise RbmfeatError(f"the key {quoted(key)} cannot hold |, = or a space, nor its value |")
+    around = {items: _around_key(items, key.lower(), keeps_sorted) for items in lists.strings}
+    ids, pairs = lists.pairs(values)
+    changed = []
+    for items, value in pairs.values():
+        before, after = around[items]
+        own = [] if value == "_" else [f"{key}={value}"]
+        changed.append("|".join(before + own + after) or "_")
+    return Column(ids, changed).take()
+
+
+def _around_key(items: str, key: str, keeps_sorted: bool) -> tuple[list[str], list[str]]:
+    """The other items of a list: those before the key's place, and those after it."""
+    before: list[str] = []
+    after: list[str] = []
+    is_past = False
+    for item in [] if items == "_" else items.split("|"):
+        name = item.partition("=")[0].lower()
+        is_past = is_past or name == key or (keeps_sorted and name > key)
+        if name != key:
+            (after if is_past else before).append(item)
+    return before, after

@@ -1,0 +1,119 @@
+"""The two things that a read-only model remembers between calls. A copy of either starts empty."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.ext.text.symbols import SymbolTable
+
+T = TypeVar("T")
+MAX_TYPES = 1 << 15  # a cache starts afresh beyond these, so memory does not grow with the input
+_MAX_CHARACTERS = 64 * MAX_TYPES
+
+
+class PerThread(Generic[T]):
+    """Scratch memory: each thread gets its own result of `make`, when it first asks."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._own = make, threading.local()
+
+    def get(self) -> T:
+        if not hasattr(self._own, "value"):
+            self._own.value = self._make()
+        return self._own.value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._make,)
+
+
+class Found(NamedTuple):
+    """Row `rows[i]` of each table belongs to type i. Rows keep their meaning within one `generation`."""
+
+    rows: NDArray[np.int32]
+    tables: list[NDArray[Any]]
+    generation: int
+
+
+class Pairs(NamedTuple):
+    """Pair i is `firsts[first_ids[i]]` and `seconds[second_ids[i]]`."""
+
+    first_ids: NDArray[np.integer]
+    firsts: Sequence[str]
+    second_ids: NDArray[np.integer]
+    seconds: Sequence[str]
+
+    def values(self, places: NDArray[np.intp] | slice = slice(None)) -> list[tuple[str, str]]:
+        firsts = map(self.firsts.__getitem__, self.first_ids[places].tolist())
+        return list(zip(firsts, map(self.seconds.__getitem__, self.second_ids[places].tolist()), strict=True))
+
+
+@dataclass
+class _Generation:
+    number: int
+    keys: SymbolTable = field(default_factory=SymbolTable)
+    tables: list[NDArray[Any]] = field(default_factory=list)
+    count: int = 0  # of the rows that are filled; fewer than the keys after a failure or Ctrl-C
+    characters: int = 0
+
+
+class TypeCache:
+    """What has been computed for each word type: a string, or a pair of them. Threads may share it.
+
+    Types are known by Python's 64-bit hashes, which a string computes once for all the caches that it meets.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._known = threading.RLock(), _Generation(0)
+
+    def look_up(
+        self, types: Sequence[str] | Pairs, compute: Callable[[list[Any]], Sequence[NDArray[Any]]]
+    ) -> Found:
+        """Finds some distinct types. `compute` gets the new ones, and gives arrays with a row for each."""
+        if isinstance(types, Pairs):
+            keys = hashes(types.firsts)[types.first_ids] * 1_000_003 + hashes(types.seconds)[types.second_ids]
+        else:
+            keys = hashes(types)
+        with self._lock:
+            known = self._known
+            if known.count > MAX_TYPES or known.characters > _MAX_CHARACTERS or known.count < len(known.keys):
+                known = self._known = _Generation(known.number + 1)
+            rows = known.keys.number_keys(keys)
+            places = np.flatnonzero(rows >= known.count)
+            if len(places) or not known.count:
+                new = (
+                    types.values(places) if isinstance(types, Pairs) else [types[i] for i in places.tolist()]
+                )
+                values = compute(new)
+                if known.count:
+                    values = [_appended(t, known.count, v) for t, v in zip(known.tables, values, strict=True)]
+                known.tables = [np.ascontiguousarray(table) for table in values]
+                known.characters += len(
+                    "".join(chain.from_iterable(new) if isinstance(types, Pairs) else new)
+                )  # type: ignore[arg-type]
+                known.count += len(new)
+            return Found(rows, known.tables, known.number)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+def hashes(strings: Sequence[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, strings), np.int64, len(strings))
+
+
+def objects(values: Sequence[Any]) -> NDArray[np.object_]:
+    """Any values as a table for a `TypeCache`."""
+    return np.fromiter(values, object, len(values))
+
+
+def _appended(table: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
+    """`table` with `rows` after its first `used` ones; it doubles when it is full."""
+    if used + len(rows) > len(table):
+        table = np.concatenate([table[:used], np.zeros((used + len(rows), *rows.shape[1:]), table.dtype)])
+    table[used : used + len(rows)] = rows
+    return table
