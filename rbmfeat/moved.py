@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -33,6 +34,7 @@ MOVED = {
     for new, modules in places.items()
     for module in modules.split()
 }
+_LEFT_PACKAGES = {old.rpartition(".")[0] for old in MOVED} - {"rbmfeat"}  # which has its own __getattr__
 
 
 def present_path(name: str) -> str | None:
@@ -44,10 +46,20 @@ def present_path(name: str) -> str | None:
     return moved and f"{moved}.{module}"
 
 
+def _old_attribute(package: str, name: str) -> ModuleType:
+    if f"{package}.{name}" not in MOVED:
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return importlib.import_module(f"{package}.{name}")
+
+
 class _OldPaths:
     """An import hook that answers an old path with the module that now holds its names."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        package = name.rpartition(".")[0]
+        if package in _LEFT_PACKAGES and package in sys.modules:
+            # A module that was imported along with others was an attribute of its package.
+            vars(sys.modules[package]).setdefault("__getattr__", partial(_old_attribute, package))
         return ModuleSpec(name, self) if present_path(name) else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
