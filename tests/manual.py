@@ -7,9 +7,8 @@ Three kinds of fenced block count:
 - `pycon`: a doctest. `python`: a script that must run.
 - Any block whose first line is a comment with a file's name, such as "# mine.feat", is written to that file.
 
-Training rounds differently on another processor, and then ends as it would with another seed. So a shown
-score may be some points off, and the other numbers on its line may differ, as may decimals and odds
-(any number of three digits).
+Training rounds differently on another processor, which may turn a few close decisions. So a shown decimal
+may be a little off. Odds (any number of three digits) may differ, and so may counts and speeds by a score.
 """
 
 import contextlib
@@ -21,12 +20,17 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _FILE_NAME = re.compile(r"(?:#|<!--) ([\w-]+\.\w+)(?: -->)?\n")
+_DECIMAL = re.compile(r"[-+]?\d+\.\d+")
 _INEXACT = re.compile(r"[-+]?\d+\.\d+|^\d{3}$")
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*")
 _SCORE = re.compile(r"[1-9]\d\d?\.\d\d")
-SCORE_TOLERANCE = 10  # one of the sample's 152 held-out words is 0.66 points
+# Without AVX2, in the kernels, BLAS and NumPy, scores moved by up to 1.2 points and probabilities by 0.01.
+SCORE_TOLERANCE = 2  # three of the sample's 152 held-out words
+DECIMAL_TOLERANCE = 0.03  # or this share of a number above 1
 
 
 class Example(NamedTuple):
@@ -51,9 +55,10 @@ def _line_agrees(shown, printed):
     for expected, found in zip(shown, printed, strict=True):
         if free.sub("0", expected) != free.sub("0", found):
             return False
-        if _SCORE.fullmatch(expected) and abs(float(expected) - float(found)) > SCORE_TOLERANCE:
-            return False
-    return True
+    expected, found = ([float(x) for x in _DECIMAL.findall(" ".join(line))] for line in (shown, printed))
+    if is_of_results:
+        return found == pytest.approx(expected, abs=SCORE_TOLERANCE)
+    return found == pytest.approx(expected, abs=DECIMAL_TOLERANCE, rel=DECIMAL_TOLERANCE)
 
 
 def examples(page, run):

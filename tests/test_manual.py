@@ -64,7 +64,9 @@ def test_the_reference_gives_true_import_paths_and_every_name_of_the_package():
 @pytest.mark.parametrize(
     ("printed", "expected"),
     [
-        ("LAS  88.16 1,200\n2\tdet 1.000", True),
+        ("LAS  90.13 1,200\n2\tdet 0.925", True),
+        ("LAS 88.82 152\n2 det 0.912", False),
+        ("LAS 91.45 152\n2 det 0.712", False),
         ("LAS 41.45 152\n2 det 0.912", False),
         ("UAS 91.45 152\n2 det 0.912", False),
         ("LAS 91.45 152\n3 det 0.912", False),

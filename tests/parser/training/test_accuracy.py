@@ -2,8 +2,9 @@
 
 import pytest
 
-from rbmfeat import Parser, Tagger, evaluate, read_treebank
+from rbmfeat import Parser, Pipeline, Tagger, evaluate, evaluate_all, read_treebank
 from rbmfeat.parser.training import online
+from rbmfeat.parser.treebank.totext import raw_text
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,26 @@ def test_the_beam(network, wolof):
 
 def test_the_tagger(wolof):
     assert 100 * Tagger().fit(wolof[0]).score(wolof[1]) > 92.2
+
+
+# Measured with two seeds: 99.9, 93.2, 99.1, 92.8, 92.1, 90.3, 94.0 and 73.5, at the least.
+PIPELINE_FLOORS = {
+    "tokens": 99.7,
+    "sentences": 92.3,
+    "words": 98.8,
+    "upos": 92.3,
+    "xpos": 91.6,
+    "ufeats": 89.8,
+    "lemmas": 93.6,
+    "las": 72.6,
+}
+
+
+def test_the_pipeline_from_raw_text(wolof):
+    """One test for all measures, so that parallel workers do not each train it."""
+    pipeline = Pipeline(folds=2).fit(wolof[0])
+    scores = evaluate_all(wolof[1], pipeline.parse_text(raw_text(wolof[1])))._asdict()
+    assert {name: scores[name] for name, floor in PIPELINE_FLOORS.items() if scores[name] < floor} == {}
 
 
 def test_exploration_meets_harder_states_from_the_second_epoch_on(wolof):
