@@ -1,6 +1,7 @@
 """Compiles the kernels and maps parser/, ext/ and feature_models/ into the rbmfeat package."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,38 @@ OUTER_FOLDERS = ("parser", "ext", "feature_models")
 SHARED_RUNTIME = "rbmfeat.ext._runtime"  # Cython's memoryview code, compiled once instead of once per kernel
 # Each is used if the compiler takes it. Unroll-and-jam makes summing rows several times slower.
 WANTED_FLAGS = ("-O3", "-g0", "-fno-math-errno", "-fno-loop-unroll-and-jam")
+# These turn off long short cuts for Python's integers and globals, which no hot loop uses.
+SMALLER_C = [("CYTHON_USE_PYLONG_INTERNALS", "0"), ("CYTHON_USE_DICT_VERSIONS", "0")]
+
+# Most of Cython's C only checks arguments and makes arrays. GCC compiles that sooner if it need not optimise.
+# With a plain "O0", GCC 12 gives up a register for the frame pointer in all other functions as well.
+GLUE_MACRO = """\
+#if defined(__GNUC__) && !defined(__clang__)
+#define GLUE __attribute__((optimize("O0", "omit-frame-pointer")))
+#else
+#define GLUE
+#endif
+"""
+C_FUNCTION_START = re.compile(r"^(?= *static [^(\n;=]*\([^;{}]*\)\s*\{$)", re.MULTILINE)
+CYTHONS_NAME = re.compile(r" *static (?![^(]*INLINE)[^(]*\b(__[pP]yx_\w+)\(")  # unless it is inline
+CDEF_FUNCTIONS = ("__pyx_f_", "__pyx_fuse_")
+WRAPPERS_AND_SET_UP = ("__pyx_pw_", "__pyx_tp_", "__pyx_pymod_", "__Pyx_Init", "__Pyx_modinit_")
+LOOP_OR_NOGIL = re.compile(r"^\s*(for|while) \(|PyEval_SaveThread|Py_UNBLOCK_THREADS", re.MULTILINE)
+
+
+def is_glue(function: str) -> bool:
+    """Whether a C function cannot be hot. A `cdef` function can, as can one that loops or frees the GIL."""
+    name = CYTHONS_NAME.match(function)
+    if not name or name[1].startswith(CDEF_FUNCTIONS):
+        return False
+    return name[1].startswith(WRAPPERS_AND_SET_UP) or not LOOP_OR_NOGIL.search(function)
+
+
+def with_glue_marked(code: str) -> str:
+    """Cython's C, with GLUE before each function that cannot be hot. Headers are never touched."""
+    first_line, rest = code.split("\n", 1)  # by which Cython knows its own files
+    pieces = [f"GLUE {piece}" if is_glue(piece) else piece for piece in C_FUNCTION_START.split(rest)]
+    return f"{first_line}\n{GLUE_MACRO}{''.join(pieces)}"
 
 
 class BuildKernels(build_ext):
@@ -26,6 +59,13 @@ class BuildKernels(build_ext):
             for extension in self.extensions:
                 extension.extra_compile_args = [*flags, "-O1"] if extension.name == SHARED_RUNTIME else flags
         super().build_extensions()
+
+    def build_extension(self, extension: Extension) -> None:
+        source = Path(extension.sources[0])
+        code = source.read_text("utf-8")
+        if extension.name != SHARED_RUNTIME and GLUE_MACRO not in code:
+            source.write_text(with_glue_marked(code), "utf-8")
+        super().build_extension(extension)
 
     def accepts(self, flag: str) -> bool:
         """Whether the compiler takes a flag silently. Its name proves nothing: macOS calls clang gcc."""
@@ -44,19 +84,23 @@ def kernels() -> list[Extension]:
     # cimport looks for rbmfeat/ext/*.pxd, a path that exists only once the package is installed.
     shutil.copytree("ext", "build/pxd/rbmfeat/ext", ignore=not_declarations, dirs_exist_ok=True)
     headers = [header.as_posix() for header in sorted(Path("ext").rglob("*.h"))]
+    # The largest go first, so that the cores finish together.
+    sources = sorted(Path("ext").glob("*/*.pyx"), key=lambda path: (-path.stat().st_size, path))
     extensions = [
         Extension(
             f"rbmfeat.ext.{source.parent.name}.{source.stem}",
             [source.as_posix()],
             include_dirs=["ext"],
+            define_macros=SMALLER_C,
             depends=headers,
         )
-        for source in sorted(Path("ext").glob("*/*.pyx"))
+        for source in sources
     ]
     return cythonize(
-        [*extensions, Extension(SHARED_RUNTIME, ["ext/_runtime.c"])],
+        [Extension(SHARED_RUNTIME, ["ext/_runtime.c"]), *extensions],
+        nthreads=min(os.cpu_count() or 1, len(extensions)),
         build_dir="build/c",
-        include_path=["build/pxd"],
+        include_path=["build/pxd", "ext/include"],
         shared_utility_qualified_name=SHARED_RUNTIME,
         compiler_directives={
             "language_level": 3,
@@ -73,14 +117,18 @@ def kernels() -> list[Extension]:
     )
 
 
-setup(
-    packages=[
-        *find_packages(include=["rbmfeat", "rbmfeat.*"]),
-        *(f"rbmfeat.{name}" for name in find_packages(include=[f"{folder}*" for folder in OUTER_FOLDERS])),
-    ],
-    package_dir={"rbmfeat": "rbmfeat"} | {f"rbmfeat.{folder}": folder for folder in OUTER_FOLDERS},
-    package_data={"": ["py.typed", "*.pyi", "*.feat", "*.xml", "*.conllu", "*.txt", "*.toml"]},
-    include_package_data=False,
-    ext_modules=kernels(),
-    cmdclass={"build_ext": BuildKernels},
-)
+if __name__ == "__main__":  # Cython's workers import this file, where processes are spawned
+    setup(
+        packages=[
+            *find_packages(include=["rbmfeat", "rbmfeat.*"]),
+            *(
+                f"rbmfeat.{name}"
+                for name in find_packages(include=[f"{folder}*" for folder in OUTER_FOLDERS])
+            ),
+        ],
+        package_dir={"rbmfeat": "rbmfeat"} | {f"rbmfeat.{folder}": folder for folder in OUTER_FOLDERS},
+        package_data={"": ["py.typed", "*.pyi", "*.feat", "*.xml", "*.conllu", "*.txt", "*.toml"]},
+        include_package_data=False,
+        ext_modules=kernels(),
+        cmdclass={"build_ext": BuildKernels},
+    )

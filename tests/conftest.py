@@ -28,6 +28,14 @@ def pytest_make_parametrize_id(val, argname):
     return None
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Lets `-m "not shared"` leave out the tests of real data, which would fail without it in CI."""
+    for item in items:
+        if "shared" in getattr(item, "fixturenames", ()):
+            item.add_marker("shared")
+
+
 def need(present, reason):
     """Skips a test whose outside requirement is missing, except in CI, where it must run."""
     if not present:
