@@ -59,6 +59,14 @@ enum { loops_in_use = PLAIN_LOOPS };
 #define SHORT_LOOP
 #endif
 
+/* GCC vectorises some loops only if it has not unrolled them first; clang, only if it has. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL_AT_MOST(times) PRAGMA(GCC unroll times)
+#else
+#define UNROLL_AT_MOST(times)
+#endif
+
 #if defined(__GNUC__)
 #define PREFETCH(address) __builtin_prefetch(address)
 #define LOWEST_BIT(bits) __builtin_ctzll(bits)
@@ -74,16 +82,6 @@ static inline int LOWEST_BIT(uint64_t bits) {
 #define PREFETCH(address) ((void)0)
 static inline int LOWEST_BIT(uint64_t bits) { return bits & 1 ? 0 : 1 + LOWEST_BIT(bits >> 1); }
 #endif
-
-/* x brought within +-bound, NaN included. Comparing bits lets the compiler vectorise it. */
-INLINED float clamped(float x, float bound) {
-    int32_t bits, most;
-    memcpy(&bits, &x, sizeof bits), memcpy(&most, &bound, sizeof most);
-    int32_t size = bits & INT32_MAX;
-    bits = (bits & INT32_MIN) | (size < most ? size : most);
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
 
 /* Eight bytes as a number, the first one lowest. */
 INLINED uint64_t eight_bytes(const uint8_t *at) {

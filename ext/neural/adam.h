@@ -1,7 +1,7 @@
 /* Adam (Kingma and Ba 2015) with decoupled weight decay. Any correction of bias is in the caller's rate. */
 #include <math.h>
 
-#include "common/cpu.h"
+#include "common/floats.h"
 
 typedef struct { float square_share, square_floor, weight_decay, gradient_bound, weight_bound; } AdamRule;
 
