@@ -16,17 +16,18 @@ enum { PLAIN_LOOPS, AVX2_LOOPS, AVX512_LOOPS };
  * Elsewhere there is one copy, which has the vector instructions that the platform always has, such as NEON. */
 #if defined(__x86_64__) && defined(__GNUC__)
 
-static int loops_in_use;
+static int loops_in_use, byte_loops_in_use; /* for products of bytes, AVX-512 must have VNNI */
 
 __attribute__((constructor)) static void choose_loops(void) {
     const char *limit = getenv("RBMFEAT_LOOPS");
     __builtin_cpu_init();
     if (limit && strcmp(limit, "plain") == 0) return;
     if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))) return;
-    loops_in_use = AVX2_LOOPS;
+    loops_in_use = byte_loops_in_use = AVX2_LOOPS;
     if (limit && strcmp(limit, "avx2") == 0) return;
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         loops_in_use = AVX512_LOOPS;
+    if (loops_in_use == AVX512_LOOPS && __builtin_cpu_supports("avx512vnni")) byte_loops_in_use = AVX512_LOOPS;
 }
 
 #define INLINED static inline __attribute__((always_inline))
@@ -45,7 +46,7 @@ __attribute__((constructor)) static void choose_loops(void) {
 
 #else
 
-enum { loops_in_use = PLAIN_LOOPS };
+enum { loops_in_use = PLAIN_LOOPS, byte_loops_in_use = PLAIN_LOOPS };
 #define INLINED static inline
 #define VECTORISED(result, name, parameters, names) static inline result name parameters
 

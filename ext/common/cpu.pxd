@@ -2,7 +2,8 @@ from libc.stdint cimport uint8_t, uint64_t
 
 
 cdef extern from "common/cpu.h" nogil:
-    const int loops_in_use
+    enum: PLAIN_LOOPS
+    const int loops_in_use, byte_loops_in_use
     void PREFETCH(const void* address)
     int LOWEST_BIT(uint64_t bits)
     uint64_t eight_bytes(const uint8_t* at)

@@ -1,1 +1,2 @@
 LOOPS: str
+BYTE_LOOPS: str

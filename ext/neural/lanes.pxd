@@ -21,7 +21,9 @@ cdef struct Lanes:
     const int64_t* end
 
 
-cdef inline int start_lanes(Lanes* lanes, const int64_t[::1] starts, Py_ssize_t n_words, bint backwards) except -1 nogil:
+cdef inline int start_lanes(
+    Lanes* lanes, const int64_t[::1] starts, Py_ssize_t n_words, bint backwards
+) except -1 nogil:
     """`starts` has each sentence's first word, and then the number of words."""
     cdef Py_ssize_t i, last = starts.shape[0] - 1
     if last < 0 or starts[0] != 0 or starts[last] != n_words:

@@ -77,7 +77,7 @@ cdef class Recurrence:
     def __cinit__(self, sums, from_state, const float[::1] bias not None, starts, bint backwards):
         self.gates, self.from_state, self.starts, self.backwards = sums, from_state, starts, backwards
         self.n_words, self.units = len(sums), len(from_state)
-        if not sums.shape[1] == from_state.shape[1] == len(bias) == 4 * self.units or not len(starts):
+        if not sums.shape[1] == from_state.shape[1] == len(bias) == 4 * self.units or starts is None:
             raise ValueError("the LSTM's arrays do not fit each other")
         self.states, self.states_before, self.cells, self.cells_before = np.zeros(
             (4, self.n_words, self.units), np.float32
