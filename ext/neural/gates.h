@@ -58,7 +58,7 @@ FOR_AVX2 static ptrdiff_t open_gates_avx2(int8_t *state, int16_t *cell, const in
 #endif
 
 /* One word. `sums` has `units` each for write, keep, show and candidate. */
-static inline void open_gates(int8_t *__restrict state, int16_t *__restrict cell, const int16_t *sums, ptrdiff_t units) {
+INLINED void open_gates(int8_t *__restrict state, int16_t *__restrict cell, const int16_t *sums, ptrdiff_t units) {
     ptrdiff_t j = 0;
 #ifdef X86_COPIES
     if (loops_in_use != PLAIN_LOOPS) j = open_gates_avx2(state, cell, sums, units);

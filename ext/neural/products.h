@@ -33,7 +33,7 @@ typedef struct {
 
 INLINED int32_t saturated(int32_t x) { return x < INT16_MIN ? INT16_MIN : x > INT16_MAX ? INT16_MAX : x; }
 
-/* Each copy has a tile: the sums of a few rows from `row`, for some columns from `column`. Here it is 8 of them. */
+/* Each copy has a tile: the sums of a few rows from `row`, for some columns from `column`. Here, 1 by 8. */
 INLINED void tile_plain(Sums out, const uint8_t *x, const Panels *m, ptrdiff_t row, ptrdiff_t column) {
     const int16_t *w = (const int16_t *)m->weights + column * m->depth;
     int32_t sums[8] = {0};
@@ -58,7 +58,8 @@ INLINED int32_t quad_at(const uint8_t *x) {
 }
 
 /* 16 columns */
-FOR_AVX2 INLINED void tile_avx2(Sums out, const uint8_t *x, const Panels *m, ptrdiff_t row, ptrdiff_t column, int rows) {
+FOR_AVX2 INLINED
+void tile_avx2(Sums out, const uint8_t *x, const Panels *m, ptrdiff_t row, ptrdiff_t column, int rows) {
     const __m256i *w = (const __m256i *)(m->weights + column / PANEL * PANEL * m->depth + column % PANEL * 4);
     __m256i sums[3][2], runs[3][2];
     EACH(r, rows) EACH(h, 2) sums[r][h] = _mm256_load_si256((const __m256i *)(m->offsets + column) + h);
@@ -90,17 +91,20 @@ FOR_AVX2 INLINED void tile_avx2(Sums out, const uint8_t *x, const Panels *m, ptr
     }
 }
 
-/* 32 columns */
-FOR_VNNI INLINED void tile_vnni(Sums out, const uint8_t *x, const Panels *m, ptrdiff_t row, ptrdiff_t column, int rows) {
+/* 32 columns. Were the sums declared as __m512i, GCC would copy each of them twice at every turn. */
+FOR_VNNI INLINED
+void tile_vnni(Sums out, const uint8_t *x, const Panels *m, ptrdiff_t row, ptrdiff_t column, int rows) {
     const __m512i *w = (const __m512i *)(m->weights + column * m->depth);
-    __m512i sums[6][2];
-    EACH(r, rows) EACH(h, 2) sums[r][h] = _mm512_load_si512((const __m512i *)(m->offsets + column) + h);
+    __v16si sums[6][2];
+    EACH(r, rows) EACH(h, 2) sums[r][h] = (__v16si)_mm512_load_si512(m->offsets + column + 16 * h);
     for (ptrdiff_t k = 0; k < m->depth; k += 4, w += 2)
-        EACH(r, rows) EACH(h, 2)
-            sums[r][h] = _mm512_dpbusd_epi32(sums[r][h], _mm512_set1_epi32(quad_at(x + (row + r) * m->depth + k)), w[h]);
+        EACH(r, rows) EACH(h, 2) {
+            __m512i quad = _mm512_set1_epi32(quad_at(x + (row + r) * m->depth + k));
+            sums[r][h] = (__v16si)_mm512_dpbusd_epi32((__m512i)sums[r][h], quad, w[h]);
+        }
     EACH(r, rows) EACH(h, 2) {
         ptrdiff_t at = (row + r) * m->width + column + 16 * h;
-        __m512 scaled = _mm512_mul_ps(_mm512_cvtepi32_ps(sums[r][h]), _mm512_load_ps(m->scales + column + 16 * h));
+        __m512 scaled = _mm512_cvtepi32_ps((__m512i)sums[r][h]) * _mm512_load_ps(m->scales + column + 16 * h);
         if (out.floats) {
             _mm512_storeu_ps(out.floats + at, scaled);
         } else {

@@ -53,7 +53,7 @@ class LSTMPass:
         self.result: Floats = np.hstack([recurrence.states for recurrence in self._sides])
 
     def backward(self, d_result: Floats, gradient: LSTMWeights) -> Floats:
-        """From the gradient at `result`, overwrites `gradient` with that at the weights. Returns that at x."""
+        """The gradient at x, from that at `result`. Overwrites `gradient` with that at the weights."""
         d_x = np.zeros(self._x.shape, np.float32)
         for side, d_states in enumerate(np.hsplit(d_result, 2)):
             recurrence = self._sides[side]

@@ -23,7 +23,7 @@ _MAX_SIZE = 1e6  # of the sum of a column's sizes: SUM_SCALE times as much must 
 
 def states_as_floats(states: States) -> Floats:
     """The numbers, from -1 to 1, that byte states stand for."""
-    return states / np.float32(STATE_SCALE)
+    return np.divide(states, STATE_SCALE, dtype=np.float32)
 
 
 class ByteMatrix:
@@ -93,9 +93,9 @@ class QuantisedLSTM:
         below, only_row = None, np.zeros(len(rows), np.int32)
         for layer, columns in zip(self._layers, self.columns, strict=True):
             for side, (from_input, from_state, bias) in enumerate(layer):
-                sums = (_half(table, side), rows) if below is None else (bias, only_row)
+                sums, places = (_half(table, side), rows) if below is None else (bias, only_row)
                 out = _half(states[:, columns], side)
-                run_direction(*sums, from_input, below, from_state, out, starts, side == 1, poll)
+                run_direction(sums, places, from_input, below, from_state, out, starts, side == 1, poll)
             below = states[:, columns]
         return states
 
@@ -126,4 +126,5 @@ def _pack(weights: Floats, gain: int) -> PackedMatrix:
     runs = padded.reshape(-1, RUN_LENGTH // 4, 2, 2, weights.shape[1])  # run, quad, pair, place, column
     largest = np.maximum([runs, -runs], 0).sum(axis=(2, 4)).max(axis=(0, 1, 2))
     steps = np.maximum(largest, 1e-20) / (128 - 4)
-    return PackedMatrix(np.rint(weights / steps).astype(np.int8), np.float32(steps * gain / STATE_SCALE))
+    scales = steps * gain / STATE_SCALE
+    return PackedMatrix(np.rint(weights / steps).astype(np.int8), scales.astype(np.float32))
