@@ -133,13 +133,9 @@ cdef class Learner:
         `sums[k, w]` stands for the vector of word w, counted through these sentences, times the weights of
         `templates[k]`. The loss's gradient at it is added to `gradients[k, w]`, and those weights stay as they are.
         """
-        shape = (len(templates), sums.shape[1], self.weights.width)
-        if np.shape(sums) != shape or np.shape(gradients) != shape:
+        if np.shape(gradients) != np.shape(sums):
             raise ValueError("the sums and their gradients must be (templates, words, width)")
-        by_template = np.full(self.weights.table.n_templates, -1, np.int32)
-        by_template[list(templates)] = np.arange(len(templates))
-        cdef const int32_t[::1] slots = by_template
-        self.scorer.given = GivenSums(&sums[0, 0, 0], &slots[0], sums.shape[1], 0)
+        self.scorer.give(templates, sums)
         self.given_gradients = &gradients[0, 0, 0]
         try:
             return self.learn(sentences, rate, exploration)

@@ -64,7 +64,7 @@ cdef struct Dense:
 
 
 cdef struct GivenSums:
-    # Words' vectors times their weights, computed by the caller: (slots, n_words, width). See `Learner`.
+    # Words' vectors times their weights, computed by the caller: (slots, n_words, width). See `Scorer.give`.
     const float* sums  # or NULL for none
     const int32_t* slots  # per template: its slot, or -1
     Py_ssize_t n_words
@@ -110,6 +110,7 @@ cdef class Scorer:
     cdef Extractor extractor
     cdef Memo memo
     cdef GivenSums given
+    cdef tuple given_arrays
     cdef float* factors
     cdef float* hidden
     cdef float* all_scores
@@ -122,6 +123,7 @@ cdef class Scorer:
     cdef object poll
     cdef Py_ssize_t work
 
+    cdef give(self, templates, const float[:, :, ::1] sums)
     cdef Step* new_steps(self, Py_ssize_t count) except NULL
     cdef State* new_states(self, Py_ssize_t count) except NULL
     cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil

@@ -208,6 +208,17 @@ cdef class Scorer:
         self.slots = <const uint64_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
         if memo is not None and memo.sums.shape[1] != weights.width:
             raise ValueError("the memo was made for other weights")
+        if inputs.given_sums is not None:
+            self.give(inputs.given_sums[0], inputs.given_sums[1])
+
+    cdef give(self, templates, const float[:, :, ::1] sums):
+        """Takes `sums[k, w]` for word w's vector times the weights of `templates[k]`, which is that vector alone."""
+        if sums is None or sums.shape[0] != len(templates) or sums.shape[2] != self.weights.width:
+            raise ValueError("the sums must be (templates, words, width)")
+        by_template = np.full(self.weights.table.n_templates, -1, np.int32)
+        by_template[list(templates)] = np.arange(len(templates))
+        cdef const int32_t[::1] slots = by_template
+        self.given, self.given_arrays = GivenSums(&sums[0, 0, 0], &slots[0], sums.shape[1], 0), (sums, slots)
 
     cdef Step* new_steps(self, Py_ssize_t count) except NULL:
         cdef TemplateTable table = self.weights.table
@@ -308,7 +319,7 @@ cdef class Scorer:
 
     cdef void score_few(self, Step* step) noexcept nogil:
         """Fills the step's scores, reading no other class's weights."""
-        cdef Py_ssize_t i, j, width = self.classes.width, count = step.choices.count
+        cdef Py_ssize_t i, j, given, width = self.classes.width, count = step.choices.count
         cdef const int32_t* columns = step.choices.classes
         cdef const float* bias = self.weights.output_bias if self.weights.has_hidden else self.weights.bias
         cdef const Dense* dense
@@ -323,6 +334,11 @@ cdef class Scorer:
             return
         for i in range(step.n_dense):
             dense = &step.dense[i]
+            given = given_row(&self.given, dense)
+            if given >= 0:
+                for j in range(count):
+                    step.scores[j] += self.given.sums[given * width + columns[j]] / (1 - self.dropout)
+                continue
             for j in range(dense.dim):
                 self.factors[j] = dense.vector[j] / (1 - self.dropout)
             sum_columns(
@@ -394,7 +410,11 @@ cdef class Scorer:
             dense.dim = self.weights.block_rows[block + 1] - dense.row
             dense.source_row = self.extractor.source_row(t, state)
             step.n_dense += dense.vector != NULL and dense.dim == self.extractor.dim(t)
-            if self.memo is not None and (self.weights.has_hidden or not step.choices.few):
+            place = given_row(&self.given, dense)
+            if place >= 0:
+                for at in range(self.weights.width // LANE):
+                    PREFETCH(self.given.sums + place * self.weights.width + at * LANE)
+            elif self.memo is not None and (self.weights.has_hidden or not step.choices.few):
                 place = self.memo.place(dense)
                 PREFETCH(&self.memo.tags[place])
                 for at in range(self.weights.width // LANE):

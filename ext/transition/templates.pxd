@@ -67,6 +67,7 @@ cdef class Inputs:
     cdef const int32_t[::1] set_of_word, set_labels
     cdef const int64_t[::1] set_offsets
     cdef readonly Py_ssize_t n_sentences, n_words, longest
+    cdef public tuple given_sums
 
 
 cdef class TemplateTable:

@@ -42,6 +42,7 @@ class Inputs:
     n_sentences: int
     n_words: int
     longest: int
+    given_sums: tuple[list[int], NDArray[np.float32]] | None
     def __new__(
         cls,
         table: TemplateTable,

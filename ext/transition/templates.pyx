@@ -114,7 +114,10 @@ cdef int32_t highest(const int32_t* values, Py_ssize_t n) noexcept nogil:
 
 @cython.final
 cdef class Inputs:
-    """What a table reads of some sentences: a row of values per column, and a matrix per vector source."""
+    """What a table reads of some sentences: a row of values per column, and a matrix per vector source.
+
+    `given_sums` may be set to the arguments of `Scorer.give`, which every scorer of these inputs then calls.
+    """
 
     def __cinit__(self, TemplateTable table not None, columns, starts, matrices):
         cdef const float[:, ::1] matrix

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -85,16 +84,14 @@ class TypeCache:
             rows = known.keys.number_keys(keys)
             places = np.flatnonzero(rows >= known.count)
             if len(places) or not known.count:
-                new = (
+                new: list[Any] = (
                     types.values(places) if isinstance(types, Pairs) else [types[i] for i in places.tolist()]
                 )
                 values = compute(new)
                 if known.count:
                     values = [_appended(t, known.count, v) for t, v in zip(known.tables, values, strict=True)]
                 known.tables = [np.ascontiguousarray(table) for table in values]
-                known.characters += len(
-                    "".join(chain.from_iterable(new) if isinstance(types, Pairs) else new)
-                )  # type: ignore[arg-type]
+                known.characters += len("".join(map("".join, new) if isinstance(types, Pairs) else new))
                 known.count += len(new)
             return Found(rows, known.tables, known.number)
 

@@ -49,7 +49,7 @@ def test_packed_sentences_give_what_each_does_alone(monkeypatch):
 
 @pytest.mark.parametrize("name", recurrent._Arrays._fields)
 def test_the_gradient_is_that_of_finite_differences(name):
-    gradient = recurrent.RecurrentPass(WEIGHTS, X, LENGTHS, MASKS).gradient(D_RESULT)
+    gradient = recurrent.RecurrentPass(WEIGHTS, X, np.cumsum([0, *LENGTHS]), MASKS).gradient(D_RESULT)
     direction = np.zeros(len(WEIGHTS))
     part = getattr(recurrent._arrays(direction, DIM), name)
     part[...] = np.random.default_rng(1).normal(size=part.shape)
