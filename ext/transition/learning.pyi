@@ -24,6 +24,7 @@ class Learner:
         hidden_dropout: float,
         margin: float,
         shared_rate: float,
+        vector_dropout: float | None = None,
     ) -> None: ...
     def learn(self, sentences: NDArray[np.int64], rate: float, exploration: float) -> float: ...
     def learn_with_sums(

@@ -74,12 +74,13 @@ cdef class Learner:
 
     def __init__(
         self, Weights weights not None, Inputs inputs not None, TreeReader gold not None, poll, Py_ssize_t width,
-        uint64_t seed, *, float dropout, float hidden_dropout, float margin, float shared_rate,
+        uint64_t seed, *, float dropout, float hidden_dropout, float margin, float shared_rate, vector_dropout=None,
     ):
         if weights.scales != NULL or not np.array_equal(gold.starts, inputs.starts):
             raise ValueError("learning needs unrounded weights, and the trees of its sentences")
         self.scorer, self.weights, self.gold = Scorer(weights, inputs, poll), weights, gold
         self.scorer.dropout, self.scorer.hidden_dropout, self.scorer.random = dropout, hidden_dropout, seed
+        self.scorer.vector_dropout = dropout if vector_dropout is None else vector_dropout
         self.beam, self.margin, self.shared_rate = Beam(self.scorer, width), margin, shared_rate
         cdef Py_ssize_t horizon = 1 if width == 1 else HORIZON, size = weights.classes.width * sizeof(float)
         self.steps = self.scorer.new_steps(horizon * width)
@@ -285,12 +286,13 @@ cdef class Learner:
         for i in range(step.n_rows):
             factors[i] = -rate
         add_gradient(self.weights.rows, step.rows, factors, step.n_rows, gradient)
+        rate = self.rate / (1 - self.scorer.vector_dropout)
         for i in range(step.n_dense):
             dense = &step.dense[i]
             given = given_row(&self.scorer.given, dense)
             if given >= 0:
                 add_gradient_to_row(
-                    self.given_gradients + given * gradient.width, 1 / (1 - self.scorer.dropout), gradient
+                    self.given_gradients + given * gradient.width, 1 / (1 - self.scorer.vector_dropout), gradient
                 )
                 continue
             for j in range(dense.dim):

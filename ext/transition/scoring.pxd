@@ -118,7 +118,7 @@ cdef class Scorer:
     cdef int32_t* labels
     cdef const uint64_t** slots  # per extracted state, of its sparse keys
     cdef uint64_t random
-    cdef float dropout, hidden_dropout
+    cdef float dropout, vector_dropout, hidden_dropout
     cdef list arrays
     cdef object poll
     cdef Py_ssize_t work

@@ -337,10 +337,10 @@ cdef class Scorer:
             given = given_row(&self.given, dense)
             if given >= 0:
                 for j in range(count):
-                    step.scores[j] += self.given.sums[given * width + columns[j]] / (1 - self.dropout)
+                    step.scores[j] += self.given.sums[given * width + columns[j]] / (1 - self.vector_dropout)
                 continue
             for j in range(dense.dim):
-                self.factors[j] = dense.vector[j] / (1 - self.dropout)
+                self.factors[j] = dense.vector[j] / (1 - self.vector_dropout)
             sum_columns(
                 step.scores, self.weights.dense + dense.row * width, width, &self.weights.counting[0], self.factors,
                 dense.dim, columns, count,
@@ -395,7 +395,7 @@ cdef class Scorer:
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:
         cdef Slots blocks = self.weights.blocks.slots
         cdef Py_ssize_t t, at, place
-        cdef uint64_t key, block, kept = survivors(&self.random, self.dropout)
+        cdef uint64_t key, block, kept = survivors(&self.random, self.vector_dropout)
         cdef Dense* dense
         cdef float* product
         step.n_dense = 0
@@ -424,14 +424,14 @@ cdef class Scorer:
         cdef Py_ssize_t i, place, width = self.weights.width
         cdef const float* block = self.weights.dense + dense.row * width
         cdef const int32_t* counting = &self.weights.counting[0]
-        cdef float one = 1, undropped = 1 / (1 - self.dropout)
+        cdef float one = 1, undropped = 1 / (1 - self.vector_dropout)
         place = given_row(&self.given, dense)
         if place >= 0:
             sum_rows(out, self.given.sums + place * width, width, counting, &undropped, 1)
             return
         if self.memo is None or dense.source_row < 0:
             for i in range(dense.dim):
-                self.factors[i] = dense.vector[i] / (1 - self.dropout)
+                self.factors[i] = dense.vector[i] / (1 - self.vector_dropout)
             sum_rows(out, block, width, counting, self.factors, dense.dim)
             return
         place = self.memo.place(dense)

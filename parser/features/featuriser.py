@@ -43,9 +43,18 @@ class Featuriser:
     """Makes the kernel's columns: attributes' parts first, then columns of numbers, then vectors' rows."""
 
     def __init__(
-        self, features: FeatureModel, sources: Sources, view: View, own: Sequence[SymbolSource] = ()
+        self,
+        features: FeatureModel,
+        sources: Sources,
+        view: View,
+        own: Sequence[SymbolSource] = (),
+        is_layer: bool = False,
     ) -> None:
-        """`own` are the sources that belong to one stage, not to the whole model."""
+        """`own` are the sources that belong to one stage, not to the whole model.
+
+        For the inputs of the context layer itself, `context` is the pretrained encoder.
+        """
+        self._is_layer = is_layer
         sources.add_all(features.sources)
         self._own = {source.name: source for source in own}
         self._columns: dict[str, ColumnSymbols] = {}
@@ -71,7 +80,8 @@ class Featuriser:
             sources.add(name, atom.function)
         if atom.kind == "vector":
             find = sources.users_vectors if is_users else sources.own_vectors
-            self.vector_sources[atom.source] = find(name)
+            is_learned = atom.source == "context" and not self._is_layer
+            self.vector_sources[atom.source] = sources.layer if is_learned and sources.layer else find(name)
         elif atom.kind == "inputarc" and name not in self.numeric:
             self.numeric.append(name)
         elif atom.kind == "column":
@@ -87,7 +97,12 @@ class Featuriser:
                 source = ArcDirections(name)
             self.symbol_sources.setdefault(Attribute.of(atom), source)
         found = self.source_of(atom)
-        if is_users and found and found.column and canonical(found.column) in self.view.hidden:
+        if (
+            (is_users or self._is_layer)
+            and found
+            and found.column
+            and canonical(found.column) in self.view.hidden
+        ):
             raise RbmfeatError(f"{name} reads {found.column}, which will not be known in use")
 
     def source_of(self, atom: Atom) -> Source | None:
@@ -174,7 +189,7 @@ class Featuriser:
             if column not in cache:
                 cache[column] = TypeCache()
             ids, strings = raw[column] = treebank.column(column)
-            found = cache[column].look_up(strings, partial(self._of_types, column))
+            found = cache[column].look_up(strings, partial(self.of_types, column))
             (codes, *vectors), (places, _, names) = found.tables, self._per_type[column]
             columns[places] = codes.take(found.rows, axis=0).T.take(ids, axis=1)
             type_rows[column] = found.rows.take(ids)
@@ -219,7 +234,7 @@ class Featuriser:
             found[column] = np.array(places, np.intp), attributes, names
         return found
 
-    def _of_types(self, column: str, written: list[str]) -> list[NDArray[Any]]:
+    def of_types(self, column: str, written: list[str]) -> list[NDArray[Any]]:
         """(strings, parts): the codes of these strings' attributes; and then each source's vectors."""
         strings, (_, attributes, names) = self.view.strings(column, written), self._per_type[column]
         symbols: dict[SymbolSource, Transformed] = {}

@@ -12,7 +12,7 @@ from rbmfeat.core.errors import RbmfeatError, choose, quoted, unknown
 from rbmfeat.core.files import PathLike, read_lines, write_text
 from rbmfeat.core.settings import from_text
 from rbmfeat.ext.transition.templates import MAX_TEMPLATES
-from rbmfeat.parser.features.expressions import MAX_NESTING, Template
+from rbmfeat.parser.features.expressions import MAX_NESTING, Address, Template
 from rbmfeat.parser.features.notation import parse_template, without_comment
 from rbmfeat.parser.sources.tables import DECLARED, FileSource
 
@@ -29,6 +29,8 @@ SETTINGS = {
     "recurrent": bool,
     "beam": int,
 }
+# Those of the context layer, whose inputs the lines `input VALUE` declare.
+LAYER_SETTINGS = {"context_depth": int, "context_width": int, "context_dropout": float, "context_rate": float}
 
 _SHIPPED = Path(feature_models.__file__).parent
 
@@ -46,6 +48,7 @@ class FeatureModel:
     templates : the `Template`s.
     settings : the values of the file's `set` lines.
     sources : the tables and vectors that the file declares, by name.
+    inputs : what the context layer reads of each word, if the file declares one.
 
     Examples
     --------
@@ -57,9 +60,11 @@ class FeatureModel:
     templates: tuple[Template, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     sources: Mapping[str, FileSource] = field(default_factory=dict, compare=False)
+    inputs: tuple[Template, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "templates", tuple(dict.fromkeys(self.templates)))
+        object.__setattr__(self, "inputs", tuple(dict.fromkeys(map(_word_level, self.inputs))))
         if len(self.templates) > MAX_TEMPLATES:
             raise self.templates[MAX_TEMPLATES].fault(f"more than the limit of {MAX_TEMPLATES:,} templates")
 
@@ -75,7 +80,7 @@ class FeatureModel:
         if not isinstance(given, Iterable):
             raise RbmfeatError(f"{given} is not a feature: an address needs an attribute, as in s0.form")
         return _joined(
-            cls((parse_template(part),)) if isinstance(part, str) and _is_template(part) else cls.of(part)
+            _of_line(part) if isinstance(part, str) and _is_template(part) else cls.of(part)
             for part in cast(Iterable[Any], given)
         )
 
@@ -96,6 +101,7 @@ class FeatureModel:
     def __str__(self) -> str:
         lines = [f"set {name} {value}" for name, value in self.settings.items()]
         lines += [f"{source.KIND} {name} {source.path}" for name, source in self.sources.items()]
+        lines += [f"input {value}" for value in self.inputs]
         lines += map(str, self)
         return "".join(f"{line}\n" for line in lines)
 
@@ -104,21 +110,42 @@ class FeatureModel:
         write_text(path, str(self))
 
     def to_stored(self) -> dict[str, Any]:
-        return {"templates": list(map(str, self)), "settings": dict(self.settings)}
+        content = {"templates": list(map(str, self)), "settings": dict(self.settings)}
+        return content | {"inputs": list(map(str, self.inputs))} if self.inputs else content
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "FeatureModel":
-        return cls(tuple(map(parse_template, stored.strings("templates"))), stored.value("settings", dict))
+        templates = tuple(map(parse_template, stored.strings("templates")))
+        inputs = tuple(map(parse_template, stored.strings("inputs"))) if "inputs" in stored else ()
+        return cls(templates, stored.value("settings", dict), inputs=inputs)
 
 
 FeaturesLike = FeatureModel | PathLike | Template | Iterable[FeatureModel | PathLike | Template]
+
+
+def _word_level(value: Template) -> Template:
+    """An input of the context layer, as a value of b0."""
+    atom, *others = value.atoms
+    if others or atom.kind not in ("column", "vector") or atom.addresses[0].steps or atom.addresses[0].index:
+        raise value.fault("an input is one value or vector of the word itself, as in: input b0.suffix3")
+    return replace(value, atoms=(replace(atom, addresses=(Address("b", 0),)),))
+
+
+def _of_line(text: str) -> FeatureModel:
+    """A template, or an `input` line."""
+    keyword, _, value = text.strip().partition(" ")
+    if keyword.lower() == "input":
+        return FeatureModel(inputs=(parse_template(value),))
+    return FeatureModel((parse_template(text),))
 
 
 def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
     templates: dict[Template, None] = {}
     settings: dict[str, Any] = {}
     sources: dict[str, FileSource] = {}
+    inputs: list[Template] = []
     for model in models:
+        inputs += model.inputs
         for name, source in model.sources.items():
             if not sources.setdefault(name, source).stands_for(source):
                 raise RbmfeatError(f"two different files are both named {name}")
@@ -126,7 +153,7 @@ def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
         settings |= model.settings
         if len(templates) > MAX_TEMPLATES:
             break  # refused below, without reading on
-    return FeatureModel(tuple(templates), settings, sources)
+    return FeatureModel(tuple(templates), settings, sources, tuple(inputs))
 
 
 def _is_template(text: str) -> bool:
@@ -167,7 +194,7 @@ def _load(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureMod
         raise RbmfeatError("MaltParser 0.x's .par files are not supported; use its XML", path)
     else:
         model = _joined(_read_lines(path, (*including, path.resolve()), loaded))
-    if not model.templates and not including:
+    if not (model.templates or model.inputs or including):
         raise RbmfeatError("the feature model has no templates", path)
     return loaded.setdefault(path.resolve(), model)
 
@@ -183,9 +210,11 @@ def _read_lines(
             if keyword.startswith("<"):
                 raise RbmfeatError("this looks like XML: give the file a name that ends in .xml")
             if keyword.isalpha() and rest and rest[0][0] not in "(:*":
-                keyword = choose("keyword", keyword, ["include", "set", *DECLARED])
+                keyword = choose("keyword", keyword, ["include", "set", "input", *DECLARED])
                 if keyword == "include":
                     yield _load(_find(rest[0], path.parent), including, loaded)
+                elif keyword == "input":
+                    yield FeatureModel(inputs=(replace(parse_template(rest[0]), origin=(str(path), number)),))
                 elif keyword == "set":
                     yield FeatureModel((), _setting(rest[0]))
                 else:
@@ -209,7 +238,7 @@ def _declared(keyword: str, text: str, folder: Path) -> dict[str, FileSource]:
 
 def _setting(text: str) -> dict[str, Any]:
     name, *values = text.replace("=", " ").split() or [""]
-    name = choose("setting", name.replace("-", "_"), SETTINGS)
+    name = choose("setting", name.replace("-", "_"), SETTINGS | LAYER_SETTINGS)
     if len(values) != 1:
         raise RbmfeatError(f"{name} needs one value")
-    return {name: from_text(name, values[0], SETTINGS[name])}
+    return {name: from_text(name, values[0], (SETTINGS | LAYER_SETTINGS)[name])}

@@ -35,7 +35,7 @@ def jackknifed(untrained: "Stage", training: Training, folds: int) -> tuple[Data
         quiet = replace(
             training, data=data, dev=None, checkpoint=checkpoint, threads=1, verbose=False, is_fold=True
         )
-        return copy.copy(untrained).fit_to(quiet)
+        return copy.copy(untrained).fit_to(replace(quiet, sources=training.sources.without_layer()))
 
     def note(stage: "Stage") -> None:
         stages.append(stage)

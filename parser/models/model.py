@@ -125,6 +125,8 @@ class Model(Estimator, metaclass=ABCMeta):
         summary: dict[str, Any] = {"kind": self.KIND, "format": self.format_.name, "word_vectors": vectors}
         if self.sources_.encoder:
             summary["encoder"] = self.sources_.encoder.to_stored()
+        if self.sources_.layer:
+            summary["context_layer"] = self.sources_.layer.describe()
         return summary | self.provenance_
 
     # Training.

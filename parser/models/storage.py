@@ -8,6 +8,7 @@ from rbmfeat.core.files import PathLike
 from rbmfeat.parser.models import kinds
 from rbmfeat.parser.models.arguments import untrained_model
 from rbmfeat.parser.models.version_1 import upgraded
+from rbmfeat.parser.neural.context import ContextLayer
 from rbmfeat.parser.sources import Functions, Sources
 from rbmfeat.parser.sources.registry import named
 from rbmfeat.parser.treebank import DataFormat
@@ -49,6 +50,8 @@ def load(path: PathLike, functions: Functions | None = ()) -> "Model":
         if stored.version == 1:
             stored = upgraded(stored)
         sources = Sources.from_stored(stored, functions)
+        if "layer" in stored:
+            sources.layer = ContextLayer.restored(stored.child("layer"), sources)
         model = from_entry(stored, DataFormat.from_stored(stored.child("format")), sources)
         model.vectors, model.notes_ = sources.vectors, stored.value("notes", dict)
         model.functions = sources.in_use

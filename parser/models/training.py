@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbmfeat.core.epochs import History
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike
-from rbmfeat.parser.sources import Batch, Sources
+from rbmfeat.parser.features import FeatureModel
+from rbmfeat.parser.sources import Batch, Sources, View
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.training.lessons import Lesson
 from rbmfeat.parser.treebank.formats import overlap
@@ -52,6 +54,24 @@ class Training:
             return True
         return name not in self.earlier and any(overlap(name, other) for other in self.unavailable)
 
+    def prepare_layer(self, declared: FeatureModel | None, predicted: Collection[str]) -> None:
+        """Gives the sources a context layer to train: a copy of the one to start from, or the declared one.
+
+        It sees none of the `predicted` columns.
+        """
+        start = self.sources.layer
+        if (start and start.trainer) or (start is None and declared is None):
+            return
+        from rbmfeat.parser.neural.context_training import continued_layer, new_layer
+
+        if start and declared is not None and set(declared.inputs) != set(start.declared.inputs):
+            raise RbmfeatError("the model to start from has a context layer with other inputs")
+        if start:
+            self.sources.layer = continued_layer(start, self.sources, self.data.batches, self.random_state)
+        elif declared is not None:
+            view = View(True, tuple(sorted({*predicted, *self.unavailable, "HEAD", "DEPREL", "DEPS"})))
+            self.sources.layer = new_layer(declared, self.sources, view, self.data.batches, self.random_state)
+
     def checksums(self) -> dict[str, int | None]:
         """Of all that training depends on besides a stage's own settings, by names fit for messages."""
         checksum, vectors, context = 0, self.sources.vectors, self.sources.context
@@ -64,5 +84,8 @@ class Training:
             "dev treebank": zlib.crc32(self.dev.treebank.data) if self.dev else None,
             "set of vectors": zlib.crc32(vectors.matrix.data) if vectors else None,
             "encoder": zlib.crc32(context.encoder.identity.encode()) if context else None,
+            "context layer": zlib.crc32(str(self.sources.layer.declared).encode())
+            if self.sources.layer
+            else None,
             "random_state": self.random_state,
         }

@@ -148,7 +148,7 @@ class RecurrentPass:
         self.z = np.maximum(_GAIN * (x @ self.w.projection) + self.w.projection_bias, 0) * self.z_mask
         self.lstm = LSTMPass(self.w.lstm, self.z, starts)
         self.h = self.lstm.result * self.h_mask
-        self.result: Floats = x + (self.h / _GAIN) @ self.w.output
+        self.result = np.add(x, (self.h / _GAIN) @ self.w.output, dtype=np.float32)
 
     def gradient(self, d_result: Floats) -> Floats:
         """The loss's gradient at the flat weights, from its gradient at `result`."""

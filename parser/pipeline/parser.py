@@ -75,7 +75,7 @@ class Parser(TreeStage):
 
         tagger = self.tagger if isinstance(self.tagger, Tagger) else Tagger()
         parser = copy.copy(self).set_params(tagger=False, vectors=None, encoder=None)
-        return Pipeline(tagger=tagger, morphology=False, lemmatiser=False, parser=parser)
+        return Pipeline(tagger=tagger, morphology=False, lemmatiser=False, parser=parser, context=False)
 
     def check_settings(self, sources: Sources) -> None:
         super().check_settings(sources)

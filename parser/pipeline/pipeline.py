@@ -10,11 +10,14 @@ from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.core.estimator import estimator
 from rbmfeat.core.settings import Range
+from rbmfeat.parser.features import FeaturesLike
 from rbmfeat.parser.models import Model, Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
+from rbmfeat.parser.pipeline.sharing import asked_layer, default_layer
 from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, in_order, train_stages
 from rbmfeat.parser.sources import Sources
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.stages.lemmatiser import Lemmatiser
 from rbmfeat.parser.stages.morphology import Morphology
 from rbmfeat.parser.stages.tagger import Tagger
@@ -50,6 +53,8 @@ class Pipeline(Model):
     extra : further `Stage`s. Each runs after those that write what it reads.
     folds : for jackknifing, by which each stage learns from input as faulty as it will get in use. With 1,
         a stage annotates the sentences that it learned from, which is quicker and serves for large data.
+    context : True for the shipped context layer, unless there is an encoder, a fast parser or too little
+        data; False for none; or a feature file that declares one's inputs.
     skip_invalid : whether to skip faulty training trees, instead of refusing them.
     partial : whether training trees may have "_" for some heads and labels.
 
@@ -81,6 +86,7 @@ class Pipeline(Model):
     folds: Annotated[int, Range(1, 100)] = DEFAULT_FOLDS
     skip_invalid: bool = False
     partial: bool = False
+    context: bool | FeaturesLike = True
 
     def _untrained(self, training: Training | None = None) -> list[Stage]:
         """The stages to train; given a `training`, without the default ones that it has nothing for."""
@@ -109,13 +115,26 @@ class Pipeline(Model):
     def check_settings(self, sources: Sources) -> None:
         for stage in self._untrained():
             stage.check_nested(sources)
+        asked_layer(self.context, self._untrained(), sources)
 
     def train(self, training: Training) -> None:
         stages = in_order(self._untrained(training))
         if not stages:
             raise RbmfeatError("there is nothing for any stage to learn", training.data.name)
+        self._prepare_layer(stages, training)
         self.stages_: list[Stage] = train_stages(stages, training, self.folds)
         self.history_ = self.stages_[-1].history_
+
+    def _prepare_layer(self, stages: list[Stage], training: Training) -> None:
+        declared = asked_layer(self.context, stages, training.sources)
+        if self.context is True and declared is None and not training.sources.layer:
+            declared = default_layer(stages, training)
+        training.prepare_layer(declared, [column for stage in stages for column in stage.writes])
+        for stage in stages if training.sources.layer else ():
+            if isinstance(stage, ClassifierStage) and stage.writes and not stage.reads_layer():
+                _log.info(
+                    f"The {stage.KIND} stage does not read the context layer, given its features or learner."
+                )
 
     @property
     def stages(self) -> list[Stage]:

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rbmfeat.core.epochs import Checkpoint
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
@@ -93,7 +94,8 @@ def _annotated(
     With one fold nothing is jackknifed: the stage annotates the very sentences that it learned from. If it is
     yet to learn with a shared source, its other templates stand in, whose values are no better than its own.
     """
-    training = replace(training, without_learned=True)
+    if stage is None:
+        training = replace(training, sources=training.sources.without_layer(), start=(), without_learned=True)
     data, of_folds = jackknifed(untrained, training, folds)
     if stage is None:
         quiet = replace(training, dev=None, checkpoint=None, verbose=False, is_fold=True)
@@ -105,10 +107,10 @@ def _annotated(
 
 
 def _learn_together(postponed: Sequence[Postponed], training: Training) -> None:
-    by_source: dict[object, list[Postponed]] = {}
+    by_source: dict[Any, list[Postponed]] = {}
     for entry in postponed:
         by_source.setdefault(entry.lesson.examples.features.featuriser.learned_source, []).append(entry)
-    for number, entries in enumerate(by_source.values()):
+    for number, (source, entries) in enumerate(by_source.items()):
         _log.info("Training the stages together.")
         checkpoint = None
         if training.checkpoint:
@@ -118,3 +120,4 @@ def _learn_together(postponed: Sequence[Postponed], training: Training) -> None:
         history = online.learn([entry.lesson for entry in entries], checkpoint)
         for entry in entries:
             entry.finish(history)
+        source.finish_training()

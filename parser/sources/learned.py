@@ -28,6 +28,7 @@ class LearnedSource(VectorSource):
     """
 
     dim: int
+    by_length = False  # whether a minibatch is to hold sentences of like length
     adaptive, looks_ahead = True, True
 
     def inputs(self, batch: "Batch", view: "View") -> Any:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from rbmfeat.parser.sources.tables import FileSource
 from rbmfeat.parser.sources.word_vectors import Clusters, HiddenUnits, RealVectors, StackedUnits
 from rbmfeat.vectors import WordVectors
 from rbmfeat.vectors.encoders.pretrained import PinnedEncoder
+
+if TYPE_CHECKING:
+    from rbmfeat.parser.neural.context import ContextLayer
 
 S = TypeVar("S", bound=Source)
 
@@ -42,7 +45,8 @@ class Sources:
     ) -> None:
         self.vectors = vectors
         self.context = ContextVectors(encoder) if encoder else None
-        self.vectors_are_read = False
+        self.layer: ContextLayer | None = None  # which templates then read as `context`
+        self._reads: set[str] = set()  # shared with `without_layer`'s copies
         self.needs_functions = True  # False for a model that is only to be described
         self._given: dict[str, Function | Source] = {}
         self._made: dict[tuple[type[Source], str], Any] = {}
@@ -57,7 +61,13 @@ class Sources:
             raise RbmfeatError("the model to start from has another encoder, or none: leave the encoder out")
         sources = copy.copy(self)
         sources.context = ContextVectors(encoder or self.encoder) if self.encoder else None
-        sources._given, sources._made = dict(self._given), dict(self._made)
+        sources._given, sources._made, sources._reads = dict(self._given), dict(self._made), set(self._reads)
+        return sources
+
+    def without_layer(self) -> "Sources":
+        """The same sources but for the context layer."""
+        sources = copy.copy(self)
+        sources.layer = None
         return sources
 
     def add_all(self, functions: Functions) -> None:
@@ -69,6 +79,10 @@ class Sources:
         known = self._given.setdefault(name, function)
         if known != function and not (isinstance(known, FileSource) and known.stands_for(function)):
             raise RbmfeatError(f"two different functions, tables or vectors are both named {name}")
+
+    @property
+    def vectors_are_read(self) -> bool:
+        return "vectors" in self._reads
 
     @property
     def in_use(self) -> Functions:
@@ -99,7 +113,9 @@ class Sources:
         """What `s0.name` reads, for one of the kinds of vector that rbmfeat has itself."""
         if name == ContextVectors.name:
             if self.context is None:
-                raise RbmfeatError("a pretrained encoder is needed: name one with --encoder")
+                raise RbmfeatError(
+                    "a pretrained encoder is needed: name one with --encoder; or include context-layer"
+                )
             self._made[Source, name] = self.context
         if (Source, name) not in self._made and (column := ColumnNumbers.column_in(name)):
             self._made[Source, name] = ColumnNumbers(column)
@@ -132,7 +148,7 @@ class Sources:
     def _word_vectors(self) -> WordVectors:
         if self.vectors is None:
             raise RbmfeatError("word vectors are needed: give them with --vectors")
-        self.vectors_are_read = True
+        self._reads.add("vectors")
         return self.vectors
 
     def to_stored(self) -> dict[str, Any]:
@@ -141,6 +157,7 @@ class Sources:
         return {
             "vectors": vectors and vectors.to_stored(compact=True),
             "encoder": self.encoder and self.encoder.to_stored(),
+            "layer": self.layer and self.layer.to_stored(),
             "clusters": {str(size): numbers for size, numbers in self._clusters.items()},
             "sources": [held[name].to_stored() | {"kind": held[name].KIND, "name": name} for name in held],
         }

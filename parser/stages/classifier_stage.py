@@ -29,6 +29,7 @@ from rbmfeat.parser.neural.recurrent import own_layer
 from rbmfeat.parser.sources import Batch, LearnedSource, Sources, SymbolSource, View
 from rbmfeat.parser.training import online
 from rbmfeat.parser.training.collapse import check_classifier
+from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.training.examples import DevScorer, Targets, TrainingSet
 from rbmfeat.parser.training.learners import learner_of
 from rbmfeat.parser.training.lessons import Lesson
@@ -87,6 +88,20 @@ class ClassifierStage(Stage):
         """The names of the shipped templates that are added to the default ones for these sources."""
         return []
 
+    def layer_features(self) -> FeatureModel:
+        """The templates, if none are given and there is a context layer."""
+        return FeatureModel.shipped(f"{self.KIND}-with-layer")
+
+    def reads_layer(self) -> bool:
+        """Whether the stage reads a context layer, where its model has one."""
+        settings = self.get_params(deep=False)
+        if settings["features"] is not None:
+            return any(
+                atom.source == "context" for t in FeatureModel.of(settings["features"]) for atom in t.vectors
+            )
+        is_shipped = type(self).default_features.__module__.startswith("rbmfeat.") and bool(self.writes)
+        return is_shipped and str(settings["learner"]).lower() in ("none", "network")
+
     def own_sources(self) -> list[SymbolSource]:
         """The sources that the stage has learned for itself."""
         return []
@@ -102,8 +117,10 @@ class ClassifierStage(Stage):
         given = self.get_params(deep=False)["features"]
         if given is not None:
             return FeatureModel.of(given)
+        if sources.layer and self.reads_layer():
+            return self.layer_features()
         added = self.vector_features(sources)
-        if sources.context:
+        if sources.context and not sources.layer:
             added = [*added, *self.CONTEXT_FEATURES]
         return self.default_features() + FeatureModel.shipped(*added)
 
@@ -174,6 +191,8 @@ class ClassifierStage(Stage):
             [lesson], Checkpoint(training.checkpoint, job()) if training.checkpoint else None
         )
         finish(lesson.best, history)
+        if featuriser.learned_source:
+            featuriser.learned_source.finish_training()
 
     def _record(self, plan: Plan, settings: LearnerSettings) -> None:
         """`settings_` is the one account of training: the plain arguments, with all defaults filled in."""
@@ -201,6 +220,8 @@ class ClassifierStage(Stage):
     def plan_for(self, training: Training) -> Plan:
         """The plan, with its templates fitted to the data, or taken from the model to start from."""
         features, start = self.feature_model(training.sources), self.start_stage(training)
+        if not training.without_learned:
+            training.prepare_layer(features if features.inputs else None, self.writes)
         is_default = self.get_params(deep=False)["features"] is None
         if start and is_default:
             features = FeatureModel(
@@ -214,19 +235,22 @@ class ClassifierStage(Stage):
             name for name in [*columns_read(features), *COLUMNS] if training.lacks(name, predicted)
         ]
         features = adapt(features, training.data, unavailable, not training.is_fold, is_default)
+        if training.sources.layer and self.reads_layer() and features.settings.get("epochs") is None:
+            features = replace(
+                features, settings={**features.settings, "epochs": _layer_epochs(training.data)}
+            )
         plan = self.plan(features)
-        if start:
+        if start and not training.without_learned:
             _check_start(plan, start)
         return plan
 
     def _without_learned(self, features: FeatureModel, sources: Sources) -> FeatureModel:
         """The templates that read no `LearnedSource`, or the default ones if none is left."""
-        featuriser = Featuriser(
-            FeatureModel(tuple(t for t in features if t.vectors), {}, features.sources), sources, View()
-        )
-        learned = {
-            name for name, source in featuriser.vector_sources.items() if isinstance(source, LearnedSource)
-        }
+        users = tuple(t for t in features if any(atom.source != "context" for atom in t.vectors))
+        found = Featuriser(FeatureModel(users, {}, features.sources), sources, View()).vector_sources
+        learned = {name for name, source in found.items() if isinstance(source, LearnedSource)}
+        if features.inputs or not sources.context:
+            learned.add("context")
         kept = tuple(t for t in features if not any(atom.source in learned for atom in t.vectors))
         return replace(features, templates=kept) if kept else self.default_features()
 
@@ -286,6 +310,12 @@ class ClassifierStage(Stage):
             stored.child("classifier"), self.sources_, self.own_sources()
         )
         require(len(self.classifier_.features.model) > 0, "no templates")
+
+
+def _layer_epochs(data: Dataset) -> int:
+    """A context layer needs many passes over a small treebank, and few over a large one."""
+    words = sum(part["words"] * part.get("weight", 1) for part in data.files)
+    return max(min(round(40 * (40_000 / max(words, 1)) ** 0.4), 50), 3)
 
 
 def _add_recurrent_layer(

@@ -79,6 +79,11 @@ class TreeStage(ClassifierStage):
         is_network = str(self.learner).lower() == "network"
         return FeatureModel.shipped(SYSTEMS[algorithm].network_features if is_network else algorithm)
 
+    def layer_features(self) -> FeatureModel:
+        algorithm = self.checked_params()["algorithm"] or DEFAULT_ALGORITHM
+        is_on_stack = SYSTEMS[algorithm].network_features != "network"
+        return FeatureModel.shipped("parser-stack-with-layer" if is_on_stack else "parser-with-layer")
+
     def feature_model(self, sources: Sources) -> FeatureModel:
         """With an encoder, the default learner is the network."""
         if sources.context and self.learner is None:

@@ -8,6 +8,7 @@ import numpy as np
 from rbmfeat.core import workers
 from rbmfeat.core.container import Stored
 from rbmfeat.ext.transition.learning import Learner
+from rbmfeat.parser.neural.context import ContextLayer
 from rbmfeat.parser.training.examples import DevScorer, EncodedBlock, TrainingSet
 from rbmfeat.parser.training.minibatches import VectorWeights
 from rbmfeat.parser.training.settings import LearnerSettings
@@ -52,6 +53,8 @@ class Lesson:
     def learners(self, block: EncodedBlock, beam: int, count: int) -> list[Learner]:
         """A kernel for each of `count` threads."""
         options = (_NETWORK if self.settings.hidden else _LINEAR) | {"dropout": self.settings.dropout}
+        has_layer = isinstance(self.current.features.featuriser.learned_source, ContextLayer)
+        options["vector_dropout"] = 0.0 if has_layer else self.settings.dropout  # the layer has its own
         weights, inputs = self.current.weights, self.examples.inputs(block)
         return [
             Learner(weights, inputs, block.taught(), workers.poll, beam, 0, **options) for _ in range(count)

@@ -36,8 +36,6 @@ def learn(lessons: Sequence[Lesson], checkpoint: Checkpoint | None) -> History:
         from rbmfeat.parser.training.global_epoch import learn_globally
 
         learn_globally(OnlineTrainer(lessons[-1:], trainer.seeds), history)
-    if trainer.source:
-        trainer.source.finish_training()
     return history
 
 
@@ -63,6 +61,8 @@ class OnlineTrainer(Trainer):
         self.seeds: list[int] = seeds or self.random.integers(2**63, size=settings.threads).tolist()
         self.source: LearnedSource | None = lessons[-1].examples.features.featuriser.learned_source
         self.optimisers = self.source.optimisers() if self.source else {}
+        if self.source and self.source.by_length:
+            self.PATIENCE = self.epochs // 3 + 4  # type: ignore[misc]  # the score wavers until the rate falls
         self.best_source: dict[str, NDArray[np.float32]] = {}
         # Lessons share a pass unless one has other sentences, as a parser has where some trees are missing.
         alike: dict[tuple[BlockSize, ...], list[Lesson]] = {}
@@ -137,8 +137,17 @@ class OnlineTrainer(Trainer):
     def _minibatches(self, block: _Block, sentences: NDArray[np.int64]) -> list[NDArray[np.int64]]:
         if not any(lesson.vector_weights.blocks for lesson in block.lessons):
             return [sentences]
-        words = int(np.diff(block.encoded.starts)[sentences].sum())
-        return np.array_split(sentences, min(len(sentences), math.ceil(words / _MINIBATCH_WORDS)))
+        lengths = block.encoded.starts[sentences + 1] - block.encoded.starts[sentences]
+        count = min(len(sentences), math.ceil(lengths.sum() / _MINIBATCH_WORDS))
+        if not (self.source and self.source.by_length):
+            return np.array_split(sentences, count)
+        order = np.argsort(lengths, kind="stable")
+        parts = (np.cumsum(lengths[order]) - 1) * count // lengths.sum()
+        # The sentences are shuffled, so taking each part where its first one stood shuffles the parts.
+        return [
+            sentences[np.sort(order[parts == part])]
+            for part in dict.fromkeys(parts[np.argsort(order)].tolist())
+        ]
 
     def _step(
         self, block: _Block, sentences: NDArray[np.int64], thread: int, share: float, explores: bool

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ from rbmfeat.ext.transition.templates import GROUP_SHIFT, Inputs
 from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.featuriser import FeatureColumns
 from rbmfeat.parser.features.inputs import InputReport
+from rbmfeat.parser.neural.context import ContextLayer
+from rbmfeat.parser.neural.quantised import ByteMatrix
 from rbmfeat.parser.neural.recurrent import add_own_layer, own_layer
 from rbmfeat.parser.sources import Batch, Sources, SymbolSource
 from rbmfeat.parser.transition.systems import TransitionSystem
@@ -95,14 +97,29 @@ class Classifier:
             if len(template.atoms) == 1:
                 blocks[row] = weights_of[group]
             elif features.featuriser.learned_source:
-                raise template.fault(
-                    f"with a recurrent layer, {name} must stand alone; or set recurrent false"
-                )
+                advice = "; or set recurrent false" if own_layer(features.featuriser) else ""
+                raise template.fault(f"with a recurrent layer, {name} must stand alone{advice}")
         return blocks
 
     def encode(self, batch: Batch) -> tuple[Inputs, FeatureColumns]:
         """What the kernel reads of a batch."""
-        return self.features.encode(batch, vars(self)["_types"])
+        inputs, columns = self.features.encode(batch, vars(self)["_types"])
+        layer = self.features.featuriser.learned_source
+        if isinstance(layer, ContextLayer):
+            is_final = self.parameters.scales is not None
+            blocks = self._final_byte_blocks if is_final else self._byte_blocks()
+            states = batch.values(layer, self.features.featuriser.view)
+            if blocks:
+                inputs.given_sums = (
+                    list(blocks),
+                    np.stack([block.times_states(states) for block in blocks.values()]),
+                )
+        return inputs, columns
+
+    def _byte_blocks(self) -> dict[int, ByteMatrix]:
+        return {row: ByteMatrix(weights) for row, weights in self.adaptive_blocks().items()}
+
+    _final_byte_blocks = cached_property(_byte_blocks)
 
     def classify(
         self,

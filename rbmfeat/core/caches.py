@@ -66,7 +66,8 @@ class TypeCache:
     Types are known by Python's 64-bit hashes, which a string computes once for all the caches that it meets.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, most: int | None = None) -> None:
+        self._most = most
         self._lock, self._known = threading.RLock(), _Generation(0)
 
     def look_up(
@@ -79,7 +80,11 @@ class TypeCache:
             keys = hashes(types)
         with self._lock:
             known = self._known
-            if known.count > MAX_TYPES or known.characters > _MAX_CHARACTERS or known.count < len(known.keys):
+            if (
+                known.count > (self._most or MAX_TYPES)
+                or known.characters > _MAX_CHARACTERS
+                or known.count < len(known.keys)
+            ):
                 known = self._known = _Generation(known.number + 1)
             rows = known.keys.number_keys(keys)
             places = np.flatnonzero(rows >= known.count)
@@ -96,7 +101,7 @@ class TypeCache:
             return Found(rows, known.tables, known.number)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
+        return type(self), (self._most,)
 
 
 def hashes(strings: Sequence[str]) -> NDArray[np.int64]:
