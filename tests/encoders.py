@@ -18,3 +18,23 @@ def save_tiny_encoder(folder, seed=0):
     BertModel(config).save_pretrained(folder)
     BertTokenizer(vocab={piece: number for number, piece in enumerate(PIECES)}).save_pretrained(folder)
     return folder
+
+
+def save_tiny_byte_encoder(folder, kind, **settings):
+    """Three layers of the model type `kind`, whose tokeniser keeps a space only where the text has one."""
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+    pieces = ["[PAD]", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    tokeniser = Tokenizer(models.BPE({piece: number for number, piece in enumerate(pieces)}, []))
+    tokeniser.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    PreTrainedTokenizerFast(tokenizer_object=tokeniser, pad_token="[PAD]").save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 1, "intermediate_size": 16}
+    special = dict.fromkeys((f"{name}_token_id" for name in ("pad", "bos", "eos", "cls", "sep")), 0)
+    config = AutoConfig.for_model(
+        kind, vocab_size=len(pieces), initializer_range=0.3, **sizes, **special, **settings
+    )
+    AutoModel.from_config(config).save_pretrained(folder)
+    return folder

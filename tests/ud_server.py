@@ -17,6 +17,7 @@ class UdServer:
     cache: Path
     address: str = ""
     requests: list[str] = field(default_factory=list)
+    failures: int = 0  # how many of the next requests get the status 503
 
     def archive(self, repository, revision):
         """Where to write an archive so that it is served."""
@@ -40,6 +41,13 @@ def serving(folder):
                 archive.write(sample.path(f"{part}.conllu"), f"{top}/xx_one-ud-{part}.conllu")
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if served.failures:
+                served.failures -= 1
+                self.send_error(503)
+            else:
+                super().do_GET()
+
         def log_request(self, *_):
             served.requests.append(self.path)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.evaluation.scores import Marks
 from rbmfeat.parser.treebank import Column, TreebankLike, as_treebank
@@ -31,6 +32,7 @@ class Group(NamedTuple):
     f1: float
 
 
+@naming_mistakes
 def breakdown(marks: Marks, by: str, train: TreebankLike | None = None) -> list[Group]:
     """The scores of each group of words that occurs. "seen" needs the training sentences."""
     by = choose("breakdown", by.replace("_", "-"), BREAKDOWNS)

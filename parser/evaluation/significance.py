@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import warn
 from rbmfeat.core.estimator import check_range
 from rbmfeat.parser.evaluation.measures import MEASURES, AllScores, count_all, f1_scores
@@ -41,6 +42,7 @@ def accuracies(totals: NDArray[Any]) -> NDArray[Any]:
     return 100 * totals[..., 1:] / np.maximum(totals[..., :1], 1)
 
 
+@naming_mistakes
 def paired_bootstrap(
     a: NDArray[Any], b: NDArray[Any], measure: Measure = accuracies, samples: int = SAMPLES, seed: int = 0
 ) -> list[Difference]:
@@ -70,6 +72,7 @@ def paired_bootstrap(
     return [Difference(*row) for row in rows.T.tolist()]
 
 
+@naming_mistakes
 def compare(
     gold: TreebankLike,
     a: TreebankLike,
@@ -102,6 +105,7 @@ def compare(
     return Comparison(first.scores(), second.scores(), uas, las)
 
 
+@naming_mistakes
 def compare_all(
     gold: TreebankLike, a: TreebankLike, b: TreebankLike, samples: int = SAMPLES, seed: int = 0
 ) -> tuple[AllScores, AllScores, dict[str, Difference]]:

@@ -1,15 +1,17 @@
 """A feature model: templates, and the training settings that go with them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
 from rbmfeat import feature_models
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.errors import RbmfeatError, choose, quoted, unknown
-from rbmfeat.core.files import PathLike, read_lines, write_text
+from rbmfeat.core.files import PathLike, encoding_advice, read_lines, write_text
 from rbmfeat.core.settings import from_text
 from rbmfeat.ext.transition.templates import MAX_TEMPLATES
 from rbmfeat.parser.features.expressions import MAX_NESTING, Address, Template
@@ -32,6 +34,7 @@ SETTINGS = {
 # Those of the context layer, whose inputs the lines `input VALUE` declare.
 LAYER_SETTINGS = {"context_depth": int, "context_width": int, "context_dropout": float, "context_rate": float}
 
+_ENCODING = re.compile(r"\sencoding\s*=\s*(\S+)$", re.IGNORECASE)
 _SHIPPED = Path(feature_models.__file__).parent
 
 
@@ -100,11 +103,12 @@ class FeatureModel:
 
     def __str__(self) -> str:
         lines = [f"set {name} {value}" for name, value in self.settings.items()]
-        lines += [f"{source.KIND} {name} {source.path}" for name, source in self.sources.items()]
+        lines += [source.declaration() for source in self.sources.values()]
         lines += [f"input {value}" for value in self.inputs]
         lines += map(str, self)
         return "".join(f"{line}\n" for line in lines)
 
+    @naming_mistakes
     def save(self, path: PathLike) -> None:
         """Writes a .feat file."""
         write_text(path, str(self))
@@ -193,7 +197,8 @@ def _load(path: Path, including: tuple[Path, ...], loaded: dict[Path, FeatureMod
     elif _suffix(path) == "par":
         raise RbmfeatError("MaltParser 0.x's .par files are not supported; use its XML", path)
     else:
-        model = _joined(_read_lines(path, (*including, path.resolve()), loaded))
+        with encoding_advice("save it as UTF-8"):
+            model = _joined(_read_lines(path, (*including, path.resolve()), loaded))
     if not (model.templates or model.inputs or including):
         raise RbmfeatError("the feature model has no templates", path)
     return loaded.setdefault(path.resolve(), model)
@@ -227,13 +232,16 @@ def _read_lines(
 
 def _declared(keyword: str, text: str, folder: Path) -> dict[str, FileSource]:
     """What a line such as `table pos lexicon.tsv` declares. Its file lies beside the feature file."""
+    encoding = "utf-8"
+    if named := _ENCODING.search(text):
+        text, encoding = text[: named.start()].strip(), named[1].strip("\"'“”")
     name, *file = text.split(maxsplit=1)
     if not (file and name.isidentifier()):
         raise RbmfeatError(f"a name and a file are needed, as in: {keyword} mine my-file.txt")
     path = folder / os.path.expanduser(file[0].strip("\"'“”"))
     if not os.path.isfile(path):
         raise RbmfeatError(f"no file {quoted(str(path))}")
-    return {name: DECLARED[keyword](name, path)}
+    return {name: DECLARED[keyword](name, path, encoding)}
 
 
 def _setting(text: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Sources that need no code: a table of words' values, and word vectors under a name. Models hold both."""
 
+import itertools
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -9,23 +10,35 @@ from typing import Any, Self
 
 import numpy as np
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.core.files import PathLike, read_lines
+from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.files import PathLike, check_encoding, encoding_advice, read_lines
 from rbmfeat.parser.sources.base import Source, SymbolSource
 from rbmfeat.parser.sources.word_vectors import RealVectors, VectorsLike, model_vectors
-from rbmfeat.parser.treebank import Column
+from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.text.normalise import plain
 from rbmfeat.vectors import WordVectors
 
 _BITS = re.compile("[01]+")
 _QUOTED = re.compile('"(.+)"')
+_ENCODING_ADVICE = "name the file's encoding where it is declared, as in encoding=latin-1"
 
 
 class FileSource(Source):
     """A source that a feature file can declare, by a line `KIND name file`. The file is read on first use."""
 
     path: Path | None = None  # None once the source comes from a model file
+    encoding: str = "utf-8"
+
+    def _read_from(self, path: PathLike, encoding: str) -> None:
+        check_encoding(encoding)
+        self.path, self.encoding = Path(path).resolve(), encoding
+
+    def declaration(self) -> str:
+        """Its line in a feature file."""
+        encoding = "" if self.encoding == "utf-8" else f" encoding={self.encoding}"
+        return f"{self.KIND} {self.name} {self.path}{encoding}"
 
     def stands_for(self, other: object) -> bool:
         """Whether this source serves where `other` is declared under its name."""
@@ -42,6 +55,7 @@ class WordTable(FileSource, SymbolSource):
     name : what templates call it.
     entries : a mapping, or a file. Its lines are `word TAB value`, where a word's several values are joined
         by `|`; or `bits TAB word TAB count`, as Brown clustering writes them.
+    encoding : that of the file.
 
     Examples
     --------
@@ -52,21 +66,38 @@ class WordTable(FileSource, SymbolSource):
     KIND = "table"
     per_type, looks_ahead = True, False
 
-    def __init__(self, name: str, entries: Mapping[str, object] | PathLike) -> None:
+    @naming_mistakes
+    def __init__(self, name: str, entries: Mapping[str, object] | PathLike, encoding: str = "utf-8") -> None:
         self.name = name
+        self._is_checked = False
         if isinstance(entries, Mapping):
             self.values = {plain(word): str(value) for word, value in entries.items()}
         else:
-            self.path = Path(entries).resolve()
+            self._read_from(entries, encoding)
 
     @cached_property
     def values(self) -> dict[str, str]:
         assert self.path is not None
-        return read_table(self.path)
+        with encoding_advice(_ENCODING_ADVICE):
+            return read_table(self.path, self.encoding)
 
     def of_types(self, strings: Sequence[str]) -> Sequence[str]:
         values = self.values
         return [values.get(form) or values.get(form.lower(), "_") for form in map(plain, strings)]
+
+    def of_training_words(self, treebank: Treebank) -> None:
+        """Warns, once, if under 1% of the words are in the table, and they are under a tenth of it."""
+        if self._is_checked:
+            return
+        self._is_checked = True
+        forms = treebank.column("FORM")
+        known = forms.flags(lambda form: plain(form) in self.values or plain(form).lower() in self.values)
+        if known.mean() < 0.01 and len(np.unique(forms.ids[known])) <= 0.1 * len(self.values):
+            first = ", ".join(map(quoted, itertools.islice(self.values, 3))) or "none"
+            warn(
+                f"the table {self.name} holds only {known.sum():,} of {len(known):,} training words, and its "
+                f"own begin with {first}; a table has no title or header, and its words come first"
+            )
 
     def to_stored(self) -> dict[str, Any]:
         return stored_values(self.values)
@@ -85,6 +116,7 @@ class NamedVectors(FileSource, RealVectors):
     ----------
     name : what templates call them.
     vectors : a vector file, `WordVectors`, or gensim's `KeyedVectors`.
+    encoding : that of the file.
 
     Examples
     --------
@@ -94,17 +126,19 @@ class NamedVectors(FileSource, RealVectors):
 
     KIND = "vectors"
 
-    def __init__(self, name: str, vectors: VectorsLike) -> None:
+    @naming_mistakes
+    def __init__(self, name: str, vectors: VectorsLike, encoding: str = "utf-8") -> None:
         self.name = name
         if isinstance(vectors, str | os.PathLike):
-            self.path = Path(vectors).resolve()
+            self._read_from(vectors, encoding)
         else:
             self.vectors = model_vectors(vectors)
 
     @cached_property
     def vectors(self) -> WordVectors:  # type: ignore[override]
         assert self.path is not None
-        return model_vectors(self.path)
+        with encoding_advice(_ENCODING_ADVICE):
+            return model_vectors(WordVectors.load(self.path, self.encoding))
 
     def to_stored(self) -> dict[str, Any]:
         return self.vectors.to_stored(compact=True)
@@ -130,10 +164,10 @@ def restored_values(stored: Stored) -> dict[str, str]:
     return dict(zip(words, Column(numbers, values).values(), strict=True))
 
 
-def read_table(path: PathLike) -> dict[str, str]:
+def read_table(path: PathLike, encoding: str = "utf-8") -> dict[str, str]:
     """Each word's value. A line without a tab is split at its spaces."""
     rows = []
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         fields = (
             [field.strip() for field in line.strip().split("\t")] if "\t" in line.strip() else line.split()
         )

@@ -1,10 +1,12 @@
 """From what a user names as training data to its files: a file, a treebank's folder, or a name in UD."""
 
+import itertools
 import logging
 import os
 import re
 import shutil
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -12,10 +14,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.core.files import PathLike, cache_folder
+from rbmfeat.core.files import PathLike, cache_folder, read_lines
 from rbmfeat.core.tables import printable
+from rbmfeat.core.workers import progress
 
 UD_ADDRESS = "https://github.com/UniversalDependencies"
+RETRY_PAUSES = (1.0, 3.0)  # seconds before each further attempt at a download
 
 _log = logging.getLogger(__name__)
 
@@ -49,9 +53,11 @@ def training_files(names: PathLike | Iterable[PathLike]) -> TrainingFiles:
     """
     found = TrainingFiles([], [])
     for name in [names] if isinstance(names, str | os.PathLike) else names:
-        parts = (
-            treebank_parts(name) if is_ud_name(name) or os.path.isdir(name) else {"train": [name], "dev": []}
-        )
+        if is_ud_name(name) or os.path.isdir(name):
+            parts = treebank_parts(name)
+        else:
+            _check_has_text(name)
+            parts = {"train": [name], "dev": []}
         found.train.extend(parts["train"])
         found.dev.extend(parts["dev"])
     return found
@@ -81,7 +87,19 @@ def treebank_parts(name: PathLike, needed: str = "train") -> dict[str, list[Path
     if len(fitting) > 1:
         firsts = _listed(parts[needed][0] for parts in fitting)
         raise RbmfeatError(f"holds several treebanks; name the files to use: {firsts}", folder)
+    _check_has_text(fitting[0][needed][0])
     return fitting[0]
+
+
+def _check_has_text(path: PathLike) -> None:
+    """Refuses a treebank that its README says has no text, unless the user has filled the words in."""
+    if not os.path.isfile(path) or _metadata(Path(path).parent, "Includes text").lower() != "no":
+        return
+    rows = (line.split("\t") for _, line in itertools.islice(read_lines(path, "latin-1"), 2000))
+    forms = [row[1] for row in rows if len(row) > 1 and row[0].isdigit()]
+    if forms.count("_") > len(forms) / 2:
+        cause = "has _ in place of its words, as its README says `Includes text: no`"
+        raise RbmfeatError(f"{cause}; get the text and merge it in first", path)
 
 
 def _listed(paths: Iterable[PathLike]) -> str:
@@ -101,36 +119,56 @@ def download_treebank(name: str) -> Path:
     repository, revision = f"UD_{match[1]}", f"r{match[2]}" if match[2] else "master"
     cache = cache_folder("treebanks")
     folder = cache / f"{repository}-{revision}".lower()
-    if not folder.is_dir():
+    if not _has_trees(folder):
         address = (os.environ.get("RBMFEAT_UD_ADDRESS") or UD_ADDRESS).rstrip("/")
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=cache) as draft:
             archive, unpacked = Path(draft, "archive.zip"), Path(draft, "files")
             _fetch(f"{address}/{repository}/archive/{revision}.zip", archive, name)
             _unpack(archive, unpacked, name)
-            if not folder.is_dir():  # another run may have finished first
+            if not _has_trees(unpacked):
+                raise RbmfeatError("what the server sent holds no trees; try another release", name)
+            if not _has_trees(folder):  # another run may have finished first
+                shutil.rmtree(folder, ignore_errors=True)
                 unpacked.rename(folder)
     _log.info("%s is in %s. Its licence: %s.", repository, folder, _licence(folder))
     return folder
 
 
+def _has_trees(folder: Path) -> bool:
+    return any(path.stat().st_size for path in folder.glob("*.conllu*"))
+
+
 def _fetch(address: str, target: Path, name: str) -> None:
-    import pooch
+    """Tries again after a fault that may pass: a broken connection, or a busy server."""
     import requests
 
     _log.info("Downloading %s", address)
-    try:
-        pooch.HTTPDownloader(chunk_size=1 << 16)(address, str(target), None)
-    except requests.HTTPError as error:
-        status = error.response.status_code
-        if status == 404:
-            cause = "no such treebank or release; universaldependencies.org lists their names"
-        else:
-            cause = f"the server answered with status {status}; try again later"
-        raise RbmfeatError(f"{cause} ({address})", name) from None
-    except requests.RequestException:
-        cause = f"cannot be downloaded from {address}; check the network, or give a folder with the treebank"
-        raise RbmfeatError(cause, name) from None
+    for pause in (*RETRY_PAUSES, None):
+        try:
+            _download(address, target)
+            return
+        except requests.HTTPError as error:
+            status = error.response.status_code
+            if status == 404:
+                cause = "no such treebank or release; universaldependencies.org lists their names"
+                raise RbmfeatError(f"{cause} ({address})", name) from None
+            cause = f"the server answered with status {status}; try again later ({address})"
+        except requests.RequestException:
+            cause = f"cannot be downloaded from {address}; check the network, or give the treebank's folder"
+        if pause is None:
+            raise RbmfeatError(cause, name)
+        _log.info("That failed; trying again.")
+        time.sleep(pause)
+
+
+def _download(address: str, target: Path) -> None:
+    import pooch
+    from tqdm.utils import CallbackIOWrapper
+
+    verbose = _log.isEnabledFor(logging.INFO)
+    with open(target, "wb") as file, progress("Downloading", None, "bytes", verbose) as bar:
+        pooch.HTTPDownloader(chunk_size=1 << 16)(address, CallbackIOWrapper(bar.update, file, "write"), None)
 
 
 def _unpack(archive: Path, folder: Path, name: str) -> None:
@@ -149,8 +187,15 @@ def _unpack(archive: Path, folder: Path, name: str) -> None:
 
 
 def _licence(folder: Path) -> str:
-    """As the metadata in a treebank's README give it."""
-    for readme in sorted(folder.glob("README*")):
-        if match := re.search(r"^License: *(\S.*)", readme.read_text("utf-8", "replace"), re.MULTILINE):
-            return printable(match[1].strip())
+    if stated := _metadata(folder, "License"):
+        return stated
     return "see LICENSE.txt there" if (folder / "LICENSE.txt").is_file() else "not stated"
+
+
+def _metadata(folder: Path, key: str) -> str:
+    """The value of a line `key: value` in a treebank's README, or "" if there is none."""
+    for readme in sorted(folder.glob("README*")):
+        text = readme.read_text("utf-8", "replace") if readme.is_file() and os.access(readme, os.R_OK) else ""
+        if match := re.search(rf"^{key}: *(\S.*)", text, re.MULTILINE | re.IGNORECASE):
+            return printable(match[1].strip())
+    return ""

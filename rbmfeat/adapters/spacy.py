@@ -14,7 +14,8 @@
 import itertools
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -22,10 +23,12 @@ import numpy as np
 import spacy
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
-from spacy.util import DummyTokenizer, minibatch
+from spacy.training import Example
+from spacy.util import DummyTokenizer, minibatch, raise_error
 
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, in_place_of
 from rbmfeat.core.files import PathLike
 
 if TYPE_CHECKING:  # spaCy imports this module for every pipeline, whether it uses the component or not
@@ -34,6 +37,7 @@ if TYPE_CHECKING:  # spaCy imports this module for every pipeline, whether it us
 TOKENIZER = "rbmfeat.Tokenizer.v1"
 
 Word = dict[str, Any]  # its columns, as `Treebank.to_dicts` gives them
+ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 
 
 class _Segments(NamedTuple):
@@ -56,10 +60,15 @@ class Component:
         For a model that finds sentences by rule.
     options : dict
         Those of the model's `predict`, such as `beam` and `retag`.
+    name : str
+        Its name in the pipeline.
     """
 
-    def __init__(self, path: PathLike | None, language: str, options: dict[str, Any]) -> None:
-        self.path, self.language, self.options = path, language, options
+    def __init__(
+        self, path: PathLike | None, language: str, options: dict[str, Any], name: str = "rbmfeat"
+    ) -> None:
+        self.path, self.language, self.options, self.name = path, language, options, name
+        self._error_handler: ErrorHandler = raise_error
         self._model: Model | None = None
 
     def loaded(self) -> "Model":
@@ -70,14 +79,49 @@ class Component:
             self._model = _load(self.path)
         return self._model
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The arcs' labels. spaCy also asks before `from_disk`, when there may be no model yet."""
+        with suppress(RbmfeatError):
+            parsers = [stage for stage in self.loaded().stages if "DEPREL" in stage.writes]
+            labels = parsers[-1].describe().get("labels", []) if parsers else []
+            return tuple("ROOT" if label.lower() == "root" else label for label in labels)
+        return ()
+
+    def set_error_handler(self, error_handler: ErrorHandler) -> None:
+        self._error_handler = error_handler
+
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
         return doc
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        """A text that fails goes to the error handler, and the others go on."""
         for batch in minibatch(docs, batch_size):
-            self._annotate(batch)
+            self.loaded()  # a missing model is no text's fault
+            try:
+                self._annotate(batch)
+            except Exception:
+                batch = self._one_by_one(batch)
             yield from batch
+
+    def _one_by_one(self, docs: Iterable[Doc]) -> Iterator[Doc]:
+        for doc in docs:
+            try:
+                self._annotate([doc])
+            except Exception as error:
+                self._error_handler(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """What `nlp.evaluate` reports, by the rules and under the names of spaCy's own components."""
+        from spacy.pipeline.dep_parser import parser_score
+        from spacy.pipeline.morphologizer import morphologizer_score
+
+        examples = list(examples)
+        scores = parser_score(examples) | morphologizer_score(examples)
+        return scores | Scorer.score_token_attr(examples, "tag") | Scorer.score_token_attr(examples, "lemma")
 
     def segments(self, texts: Sequence[str]) -> list[_Segments]:
         """The texts go through the tokeniser together, as the paragraphs of one."""
@@ -98,7 +142,10 @@ class Component:
         return found
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
-        segments = self.segments([doc.text for doc in docs])
+        texts = [doc.text for doc in docs]
+        if any("\0" in text for text in texts):
+            raise RbmfeatError("the text holds a NUL character; was it read in the wrong encoding?")
+        segments = self.segments(texts)
         sentences = [_sentences(doc, found) for doc, found in zip(docs, segments, strict=True)]
         given = [[word for _, word in sentence] for own in sentences for sentence in own]
         parsed = iter(self.loaded().predict(given, **self.options).to_dicts() if given else [])
@@ -133,19 +180,33 @@ def _load(path: PathLike) -> "Model":
     return load(path)
 
 
+def _visible_span(token: Token) -> tuple[int, int] | None:
+    """The token's offsets in the text, without white space or invisible characters at either end."""
+    from rbmfeat.text.characters import character_class
+
+    text = token.text
+    if text.isalnum():
+        return token.idx, token.idx + len(text)
+    shown = [place for place, character in enumerate(text) if character_class(character) not in " LPi"]
+    return (token.idx + shown[0], token.idx + shown[-1] + 1) if shown else None
+
+
 def _sentences(doc: Doc, segments: _Segments) -> list[list[tuple[Token, Word]]]:
-    """Each sentence's words, with the token that holds each. White space is left out."""
+    """Each sentence's words, with the token that holds each. What shows nothing is left out."""
     sentences: list[list[tuple[Token, Word]]] = []
     opens = True
     for token in doc:
-        is_start = token.is_sent_start
-        opens |= token.idx in segments.sentence_starts if is_start is None else is_start
-        if token.is_space:
+        span, is_start = _visible_span(token), token.is_sent_start
+        if is_start is None:
+            up_to_first_visible = range(token.idx, span[0] + 1 if span else token.idx + len(token))
+            is_start = not segments.sentence_starts.isdisjoint(up_to_first_visible)
+        opens |= is_start
+        if span is None:
             continue
         if opens:
             sentences.append([])
             opens = False
-        forms = segments.tokens.get((token.idx, token.idx + len(token)), [])
+        forms = segments.tokens.get((token.idx, token.idx + len(token))) or segments.tokens.get(span, [])
         if len(forms) > 1:
             sentences[-1] += [(token, {"form": form}) for form in forms]
         else:
@@ -190,9 +251,10 @@ def _copy_back(tokens: list[Token], words: list[Word]) -> dict[int, tuple[int, s
 def _finish(doc: Doc, arcs: dict[int, tuple[int, str]]) -> None:
     """Sets the arcs. White space is annotated as by spaCy's own models, and hangs from the word before it."""
     before = min(arcs, default=0)
-    has_trees = bool(arcs) or all(token.is_space for token in doc)
+    blank = {token.i for token in doc if token.i not in arcs and not _visible_span(token)}
+    has_trees = bool(arcs) or len(blank) == len(doc)
     for token in doc:
-        if token.is_space:
+        if token.i in blank:
             token.pos_, token.tag_, token.lemma_ = "SPACE", "_SP", token.text
             token.set_morph("")
             arcs[token.i] = before, "ROOT" if token.i == before else "dep"
@@ -208,10 +270,17 @@ def _finish(doc: Doc, arcs: dict[int, tuple[int, str]]) -> None:
     "rbmfeat",
     assigns=[f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep", "is_sent_start")],
     default_config={"model": None, "beam": None, "retag": False},
+    default_score_weights=dict.fromkeys(
+        ["tag_acc", "pos_acc", "morph_acc", "lemma_acc", "dep_uas", "dep_las"], 1.0
+    ),
 )
 def make_component(nlp: Language, name: str, model: str | None, beam: int | None, retag: bool) -> Component:
     options = {option: value for option, value in {"beam": beam, "retag": retag}.items() if value}
-    return Component(model and os.path.abspath(os.path.expanduser(model)), nlp.lang or "xx", options)
+    component = Component(
+        model and os.path.abspath(os.path.expanduser(model)), nlp.lang or "xx", options, name
+    )
+    component.set_error_handler(nlp.default_error_handler)
+    return component
 
 
 class Tokenizer(DummyTokenizer):
@@ -220,11 +289,32 @@ class Tokenizer(DummyTokenizer):
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
 
+    def _component(self) -> Component:
+        for _, pipe in self.nlp.components:
+            if isinstance(pipe, Component):
+                return pipe
+        raise RbmfeatError('this tokenizer needs the component: nlp.add_pipe("rbmfeat", config=...)')
+
+    def _is_needed_early(self) -> bool:
+        """Whether spaCy loads another component before ours. That may cut texts, as an entity ruler does."""
+        return any(isinstance(pipe, Component) for _, pipe in self.nlp.components[1:])
+
+    def from_disk(self, path: PathLike, **_: Any) -> Self:
+        if self._is_needed_early():
+            name = next(name for name, pipe in self.nlp.components if pipe is self._component())
+            self._component().from_disk(Path(path).with_name(name))
+        return self
+
+    def to_bytes(self, **_: Any) -> bytes:
+        return self._component().to_bytes() if self._is_needed_early() else b""
+
+    def from_bytes(self, content: bytes, **_: Any) -> Self:
+        if content:
+            self._component().from_bytes(content)
+        return self
+
     def __call__(self, text: str) -> Doc:
-        component = next((pipe for _, pipe in self.nlp.components if isinstance(pipe, Component)), None)
-        if component is None:
-            raise RbmfeatError('this tokenizer needs the component: nlp.add_pipe("rbmfeat", config=...)')
-        [segments] = component.segments([text])
+        [segments] = self._component().segments([text])
         pieces: list[str] = []
         spaces: list[bool] = []
 
@@ -251,18 +341,28 @@ def make_tokenizer() -> type[Tokenizer]:
     return Tokenizer
 
 
-def load(model: PathLike, language: str = "xx", **config: Any) -> Language:
+def load(model: "Model | PathLike", language: str = "xx", **config: Any) -> Language:
     """A spaCy pipeline in which the model does everything, finding the tokens too.
 
     Parameters
     ----------
-    model : path
+    model : path or trained model
     language : str
         spaCy's code, for its lexical attributes such as `is_stop`; "xx" is any language.
     **config
         The component's other settings: `beam` and `retag`.
     """
+    from rbmfeat.parser.models import Model
+
     nlp = spacy.blank(language, config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
-    component: Any = nlp.add_pipe("rbmfeat", config={"model": os.fspath(model), **config})
-    component.loaded()  # a faulty file is reported now
+    component: Any
+    if isinstance(model, Model):
+        model._check_fitted()
+        component = nlp.add_pipe("rbmfeat", config=config)
+        component._model = model
+    elif isinstance(model, str | os.PathLike):
+        component = nlp.add_pipe("rbmfeat", config={"model": os.fspath(model), **config})
+        component.loaded()  # a faulty file is reported now
+    else:
+        raise in_place_of(TypeError(), f"model must be a Model or a path, not a {type(model).__name__}")
     return nlp

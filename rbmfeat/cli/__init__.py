@@ -41,6 +41,8 @@ class _Commands(click.Group):
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except MemoryError:
             raise click.ClickException("out of memory") from None
+        except SystemExit as error:  # from a user's stage or source: click ends a command in another way
+            raise click.ClickException(f"stopped by sys.exit({error.code!r}) in the --code file") from None
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(130)

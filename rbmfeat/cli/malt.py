@@ -7,7 +7,7 @@ import click
 from rbmfeat.adapters.malt import modes
 from rbmfeat.adapters.malt.options import OPTIONS, read_arguments
 from rbmfeat.cli.info import _lines
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import encoding_advice
 
 _HEADINGS = {
     "supported": "Supported",
@@ -49,9 +49,6 @@ def command(ctx: click.Context, arguments: list[str]) -> None:
         return
     if values.get("-v", "info") not in ("info", "debug"):
         logging.getLogger("rbmfeat").setLevel(logging.WARNING)
-    try:
+    with encoding_advice("name the file's encoding with -ic (elsewhere --encoding)"):
         if summary := modes.run(values):
             click.echo("\n".join(_lines(summary, "")))
-    except RbmfeatError as error:
-        error.cause = error.cause.replace("--encoding", "-ic (elsewhere --encoding)")
-        raise

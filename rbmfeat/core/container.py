@@ -20,7 +20,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.core.files import ZIP_MAGIC, PathLike, check_not_output, read_bytes, write_atomically
+from rbmfeat.core.files import (
+    ZIP_MAGIC,
+    PathLike,
+    check_not_output,
+    open_binary,
+    read_bytes,
+    write_atomically,
+)
 
 MAGIC = b"\x89RBMFEAT"
 VERSION = 2  # which is written; all earlier ones are read
@@ -111,7 +118,7 @@ def is_container(path: PathLike) -> bool:
     """Whether it is a file of ours, which may be compressed."""
     if not os.path.isfile(path):
         return False
-    with open(path, "rb") as stream:
+    with open_binary(path) as stream:
         return stream.read(len(MAGIC)) == MAGIC or _is_compressed_container(path)
 
 
@@ -172,7 +179,7 @@ def _all_bytes(path: PathLike, kind: str) -> NDArray[np.uint8]:
     """A file's content, decompressed if need be. One that is not ours is refused by its first bytes."""
     if not kind.endswith("checkpoint"):  # which is read in order to be replaced
         check_not_output(path)
-    with open(path, "rb") as stream:
+    with open_binary(path) as stream:
         if not stream.seekable():
             raise RbmfeatError(f"a {kind} file cannot be read from a pipe", path)
         opening = stream.read(len(MAGIC))

@@ -1,8 +1,10 @@
 """How a user's mistake is reported."""
 
 import difflib
+import functools
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 
 class RbmfeatError(ValueError):
@@ -18,6 +20,33 @@ class RbmfeatError(ValueError):
         if self.file is None:
             return self.cause
         return f"{self.file}{'' if self.line is None else f', line {self.line}'}: {self.cause}"
+
+
+def in_place_of(error: Exception, cause: str, file: object = None) -> RbmfeatError:
+    """An `RbmfeatError` that is also of the class of `error`, so that a handler of either catches it."""
+    builtin = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+    if issubclass(builtin, ValueError):
+        return RbmfeatError(cause, file)
+    return _also_of(builtin, cause, file)
+
+
+def file_error(error: OSError, path: object) -> RbmfeatError:
+    """What the operating system says of a file, under the name that the user knows it by."""
+    fault: Any = in_place_of(error, error.strerror or str(error), path)
+    fault.errno, fault.strerror, fault.filename = error.errno, error.strerror, fault.file
+    return fault
+
+
+def _also_of(builtin: type, cause: str, file: object) -> RbmfeatError:
+    return _joint_class(builtin)(cause, file)
+
+
+@functools.cache
+def _joint_class(builtin: type) -> type[RbmfeatError]:
+    def reduced(error: RbmfeatError) -> tuple[Any, ...]:  # pickle cannot find this class by its name
+        return _also_of, (builtin, error.cause, error.file)
+
+    return type("RbmfeatError", (RbmfeatError, builtin), {"__reduce__": reduced, "__module__": __name__})
 
 
 class RbmfeatWarning(UserWarning):

@@ -8,8 +8,9 @@ import secrets
 import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -17,7 +18,7 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 from xopen import xopen
 
-from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError, file_error, quoted
 
 PathLike = str | os.PathLike[str]
 
@@ -28,6 +29,7 @@ _NOT_CONTENT = re.compile(r"/$|^__MACOSX/|(^|/)\.DS_Store$")  # in an archive: f
 _CHUNK = 1 << 21  # bytes; enough that the Python around each chunk costs little
 _PIECE = 1 << 16  # bytes decoded at a time: large strings of every size would fragment the heap
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")  # for hosts and source code
+_ENCODING_OPTION = "name the file's encoding with --encoding"
 _ALSO_INPUT = "is also an input; choose another output"
 
 # The files that the running job will replace, by their identity when it began. See `guarding`.
@@ -59,6 +61,16 @@ def check_encoding(encoding: str) -> None:
         raise RbmfeatError(f"unknown encoding {encoding!r}") from None
     if codecs.lookup(encoding).name in _NOT_FOR_FILES:
         raise RbmfeatError(f"{encoding!r} is not an encoding of text files")
+
+
+@contextmanager
+def encoding_advice(advice: str) -> Iterator[None]:
+    """For a file to which --encoding does not apply: what to tell the user if it cannot be decoded."""
+    try:
+        yield
+    except RbmfeatError as error:
+        error.cause = error.cause.replace(_ENCODING_OPTION, advice)
+        raise
 
 
 def _identity(path: Any) -> Hashable:
@@ -108,12 +120,24 @@ def check_not_output(path: PathLike) -> None:
         raise RbmfeatError(_ALSO_INPUT, output)
 
 
+def open_binary(path: PathLike) -> io.BufferedReader:
+    """A file's bytes as they lie on the disk."""
+    try:
+        return open(os.fspath(path), "rb")
+    except OSError as error:
+        raise file_error(error, path) from None
+    except ValueError:
+        raise RbmfeatError(f"{quoted(os.fspath(path))} cannot be the name of a file") from None
+
+
 def read_bytes(path: PathLike) -> Iterator[bytes]:
     """The decompressed content, in chunks as they arrive. A zip archive stands for the one file in it."""
     check_not_output(path)
-    with nullcontext(_standard("stdin")) if path == "-" else open(path, "rb") as source:
+    with nullcontext(_standard("stdin")) if path == "-" else open_binary(path) as source:
+        content = source
         try:
-            stream = cast(io.BufferedIOBase, xopen(_unzipped(source, path), "rb", threads=0))
+            content = _unzipped(source, path)
+            stream = cast(io.BufferedIOBase, xopen(content, "rb", threads=0))
             # A decompressor's read1 gives a few kilobytes; only a pipe needs that promptness.
             read = stream.read if source.seekable() else stream.read1
             while chunk := read(_CHUNK):
@@ -121,8 +145,10 @@ def read_bytes(path: PathLike) -> Iterator[bytes]:
         except (MemoryError, RbmfeatError):
             raise
         except Exception as error:  # each decompressor that xopen may choose has its own error class
-            cause = "damaged or cut short"
-            if (suffix := Path(path).suffix) in COMPRESSED:  # xopen believes the name
+            cause, name = "damaged or cut short", path
+            if content is not source:
+                cause, name = f"the file in this zip archive is {cause}", content.name
+            if (suffix := Path(name).suffix) in COMPRESSED:  # xopen believes the name
                 cause += f", or not compressed as the ending {suffix} says"
             raise RbmfeatError(f"{cause}: {error}", display_name(path)) from None
 
@@ -144,7 +170,11 @@ def _unzipped(source: BinaryIO, path: PathLike) -> BinaryIO:
         listed = ", ".join(map(quoted, names[:10])) + (", ..." if len(names) > 10 else "")
         cause = f"is a zip archive of {len(names):,} files ({listed}); unpack it and name one"
         raise RbmfeatError(cause, display_name(path))
-    return cast(BinaryIO, archive.open(names[0]))
+    try:
+        return cast(BinaryIO, archive.open(names[0]))
+    except RuntimeError:
+        cause = "is a zip archive with a password or a rare compression; unpack it first"
+        raise RbmfeatError(cause, display_name(path)) from None
 
 
 def read_characters(path: PathLike, encoding: str = "utf-8", translate: bool = False) -> Iterator[str]:
@@ -202,7 +232,7 @@ class _Recoder:
         return data
 
     def _refusal(self, sign: str) -> RbmfeatError:
-        cause = f"{sign}not {self._encoding} text; name the file's encoding with --encoding"
+        cause = f"{sign}not {self._encoding} text; {_ENCODING_OPTION}"
         return RbmfeatError(cause, self._name, self.line)
 
 
@@ -245,15 +275,25 @@ def check_writable(path: PathLike) -> None:
     """Refuses now an output that a long job could not write at its end."""
     if path == "-":
         return
+    if "\0" in os.fspath(path):
+        raise RbmfeatError(f"{quoted(os.fspath(path))} cannot be the name of a file")
     if os.path.isdir(os.path.abspath(path)):
         raise RbmfeatError("is a folder, where a file name is needed", path)
-    folder = Path(os.path.realpath(path)).parent
-    if not folder.is_dir():
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder):
         raise RbmfeatError("its folder does not exist", path)
     if os.path.exists(path) and not os.access(path, os.W_OK):
         raise RbmfeatError("no permission to write it", path)
-    if not _is_stream(path) and not os.access(folder, os.W_OK):
+    if _is_stream(path):
+        return
+    if not os.access(folder, os.W_OK):
         raise RbmfeatError("no permission to write in its folder", path)
+    try:
+        with suppress(FileNotFoundError):
+            os.stat(path)  # fails for a name that is too long, or a loop of links
+        tempfile.TemporaryFile(prefix=".partial-", dir=folder).close()
+    except OSError as error:
+        raise file_error(error, path) from None
 
 
 def _is_stream(path: PathLike) -> bool:
@@ -278,7 +318,7 @@ def write_atomically(path: PathLike, compress: bool = True) -> Iterator[BinaryIO
             yield stream
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-100:]}")
+    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-50:]}")  # within 255 bytes
     try:
         with xopen(draft, "wb", threads=0) if compress else open(draft, "wb") as output:
             yield cast(BinaryIO, output)

@@ -1,12 +1,15 @@
 """Long jobs on joblib's processes, or on a Dask cluster."""
 
 import logging
+import os
 import signal
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, nullcontext
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning, warn
 from rbmfeat.core.workers import progress, thread_count
@@ -22,7 +25,7 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
 
     A cluster repeats the jobs of a worker that it loses, so a job must be safe to run twice.
     """
-    from joblib import Parallel, delayed
+    from joblib import delayed
 
     is_alone = thread_count(n_jobs) == 1
     results: list[R] = []
@@ -32,7 +35,7 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
     with progress(description, len(jobs), "jobs", verbose) as bar, warnings.catch_warnings():
         # Between jobs, joblib replaces a worker whose memory has grown, as an encoder's does.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
-        parallel = Parallel(n_jobs, batch_size=1, return_as="generator")
+        parallel = processes(n_jobs, batch_size=1, return_as="generator")
         try:
             with nullcontext() if is_alone else _deaf_children():
                 outcomes = parallel(delayed(_with_warnings)(job) for job in jobs)
@@ -46,6 +49,23 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
         except BrokenExecutor:
             raise RbmfeatError(f"a worker was killed, perhaps for want of memory; {_RESUMING}") from None
     return results
+
+
+def processes(n_jobs: int, **options: Any) -> Any:
+    """joblib's `Parallel`, with workers that end when this process does, even if it is killed."""
+    from joblib import Parallel
+
+    return Parallel(n_jobs, initializer=_end_with, initargs=(os.getpid(),), **options)
+
+
+def _end_with(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    if os.name == "posix":  # where an orphan gets another parent
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -35,7 +35,7 @@ _DESCRIPTIONS: dict[Any, str] = {
 def check_range(name: str, value: Any, low: float, high: float) -> None:
     """Refuses a value outside [low, high], or one that is not whole where both bounds are."""
     whole = isinstance(low, int) and isinstance(high, int)
-    if not _is_a(value, int if whole else float) or not low <= value <= high:
+    if not is_a(value, int if whole else float) or not low <= value <= high:
         kind = "a whole number" if whole else "a number"
         raise RbmfeatError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r}")
 
@@ -63,7 +63,15 @@ class Choice:
         return choose(self.kind, value, self.names)
 
 
-Seed = Annotated[int, Range(0, 2**32 - 1)]
+def drawn_seed(name: str, value: Any) -> int:
+    """The seed itself. As in scikit-learn, None draws one from NumPy, and a `RandomState` from itself."""
+    if not is_a(value, int) and isinstance(value, np.random.RandomState | None):
+        value = (value or np.random).randint(2**32, dtype=np.int64)
+    check_range(name, value, 0, 2**32 - 1)
+    return int(value)
+
+
+Seed = Annotated[int, drawn_seed]
 Dropout = Annotated[float, Range(0.0, 0.9)]
 MinCount = Annotated[int, Range(1, 1_000_000)]
 
@@ -99,13 +107,13 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
     """The value as a plain Python one, with a name in its usual spelling. A wrong one is refused."""
     members = alternatives(annotation)
     for member in members:
-        if get_origin(member) is not Annotated and _is_a(value, member):
+        if get_origin(member) is not Annotated and is_a(value, member):
             return member(value) if member in (bool, int, float) else value
     for member in members:
         if get_origin(member) is Annotated:
             base, check = get_args(member)
             return checked(name, check(name, value), base)
-    raise RbmfeatError(f"{name} must be {_description(annotation)}, not {value!r}")
+    raise RbmfeatError(f"{name} must be {description(annotation)}, not {value!r}")
 
 
 def from_text(name: str, text: str, annotation: Any) -> Any:
@@ -137,12 +145,15 @@ def resolved(settings: type[T], *sources: Mapping[str, Any]) -> T:
     return settings(**values)
 
 
-def _is_a(value: Any, annotation: Any) -> bool:
+def is_a(value: Any, annotation: Any) -> bool:
+    """Whether a value is of an annotation's type. An iterator's items are not looked at."""
     kind, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if kind is Any:
-        return True
+    if kind is Annotated:
+        return is_a(value, arguments[0])
     if kind in (Union, types.UnionType):
-        return any(_is_a(value, member) for member in arguments)
+        return any(is_a(value, member) for member in arguments)
+    if kind is Any or not isinstance(kind, type):  # the latter is the name of a class that is not imported
+        return True
     if kind is bool:
         return isinstance(value, numbers.Integral | np.bool_) and value in (0, 1)
     if kind in (int, float):
@@ -151,23 +162,30 @@ def _is_a(value: Any, annotation: Any) -> bool:
         )
     if not isinstance(value, kind):
         return False
-    if arguments and issubclass(kind, Mapping):
-        return all(_is_a(key, arguments[0]) and _is_a(item, arguments[1]) for key, item in value.items())
-    if arguments and issubclass(kind, Iterable) and isinstance(value, Collection):
-        return not isinstance(value, str) and all(_is_a(item, arguments[0]) for item in value)
+    if arguments and issubclass(kind, Mapping) and isinstance(value, Mapping):
+        return all(is_a(key, arguments[0]) and is_a(item, arguments[1]) for key, item in value.items())
+    if arguments and issubclass(kind, Iterable) and isinstance(value, Collection) and kind is not np.ndarray:
+        return not isinstance(value, str) and all(is_a(item, arguments[0]) for item in value)
     return True
 
 
-def _description(annotation: Any) -> str:
-    descriptions = []
+def description(annotation: Any, is_item: bool = False) -> str:
+    """What an annotation allows, in words. Of a list within a list, the items are not described."""
+    descriptions, allows_paths = [], os.PathLike in classes(annotation)
     for member in alternatives(annotation):
         kind, arguments = get_origin(member) or member, get_args(member)
-        if kind in _DESCRIPTIONS:
-            descriptions.append(_DESCRIPTIONS[kind])
+        if kind is Annotated:
+            descriptions.append(description(arguments[0]))
+        elif kind in _DESCRIPTIONS:
+            descriptions.append(_DESCRIPTIONS[os.PathLike if kind is str and allows_paths else kind])
         elif kind is Mapping:
-            descriptions.append(f"a mapping (of each name to {_description(arguments[1])})")
+            descriptions.append(f"a mapping (of each name to {description(arguments[1], True)})")
+        elif kind is np.ndarray:
+            descriptions.append("an array")
         elif arguments:
-            descriptions.append(f"a list (each item {_description(arguments[0])})")
-        elif kind is not type(None):
+            descriptions.append(
+                "a list" if is_item else f"a list (each item {description(arguments[0], True)})"
+            )
+        elif isinstance(kind, type) and kind is not type(None):
             descriptions.append(f"a {kind.__name__}")
-    return " or ".join(descriptions)
+    return " or ".join(dict.fromkeys(descriptions))

@@ -3,15 +3,16 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.core.files import PathLike, check_encoding, guarding
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.errors import RbmfeatError, file_error, quoted, warn
+from rbmfeat.core.files import PathLike, check_encoding, check_writable, guarding
 from rbmfeat.core.jobs import run_jobs
 from rbmfeat.parser.models import Model, load
 from rbmfeat.parser.sources import Functions
@@ -22,8 +23,9 @@ from rbmfeat.text.rules import language_code
 _FAULTS_SHOWN = 20
 
 
+@naming_mistakes
 def parse_folder(
-    model: PathLike,
+    model: Model | PathLike,
     source: PathLike,
     target: PathLike,
     *,
@@ -42,20 +44,20 @@ def parse_folder(
 ) -> list[Path]:
     """Parses each file under `source` whose name matches `pattern` to the same place under `target`.
 
-    Hidden files are left out, and with `resume` so are those that have an output. Returns the files written.
+    Links are followed. Hidden files are left out, and with `resume` so are those that have an output.
+    Returns the files written. `functions` are those of a model that is given as its file.
     A faulty file stops no other: all faults are raised together at the end. `options` are `parse_file`'s.
     With `text` or `sentence_per_line` the files are raw text, as for `parse_text_file`, and become CoNLL-U.
     """
-    model, source, target = (Path(path).resolve() for path in (model, source, target))
-    if target.is_relative_to(source) or source.is_relative_to(target):
-        raise RbmfeatError("the output folder must lie apart from the input folder", target)
-    names = _names(source, pattern)
+    source, target = Path(source).resolve(), Path(target).resolve()
+    names = _names(source, target, pattern)
     inputs = [model, functions, *(source / name for name in names)]
-    names = [name for name in names if not (resume and (target / name).exists())]
+    names = [name for name in names if not (resume and os.path.isfile(target / name))]
     check_encoding(encoding)
-    saved = _SavedModel(model, uuid.uuid4(), functions)
     with guarding([target / name for name in names], inputs):
-        _loaded(saved)  # a faulty model is refused once, here
+        if not isinstance(model, Model):
+            saved = _SavedModel(Path(model).resolve(), uuid.uuid4(), functions)
+            _loaded(saved)  # a faulty model is refused once, here
         format = format and data_format(format)
     if text or sentence_per_line:
         reading = TextOptions(language_code(language), sentence_per_line, token_ranges)
@@ -68,6 +70,9 @@ def parse_folder(
     # Drafts are kept apart, so that a worker which dies leaves nothing among the results.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target, ignore_cleanup_errors=True) as drafts:
         os.chmod(drafts, target.stat().st_mode)
+        if isinstance(model, Model):
+            saved = _SavedModel(Path(drafts, "model"), uuid.uuid4(), model.functions)
+            model.save(saved.path)
         jobs = [
             partial(_parse, saved, source / name, Path(drafts, f"{i}{name.suffix}"), target / name, parse)
             for i, name in enumerate(names)
@@ -80,14 +85,39 @@ def parse_folder(
     return [target / name for name in names]
 
 
-def _names(source: Path, pattern: str) -> list[Path]:
+def _names(source: Path, target: Path, pattern: str) -> list[Path]:
+    """The paths from `source` to the files to parse."""
     if not source.is_dir():
         raise RbmfeatError("is not a folder", source)
-    names = (path.relative_to(source) for path in source.rglob("*") if path.is_file())
-    shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
-    if not (matching := sorted(name for name in shown if fnmatch(name.name, pattern))):
+    if not (names := [path.relative_to(source) for path in _files(source, target, pattern, ())]):
         raise RbmfeatError(f"holds no file whose name matches {quoted(pattern)}", source)
-    return matching
+    return names
+
+
+def _files(folder: Path, target: Path, pattern: str, above: tuple[Path, ...]) -> Iterator[Path]:
+    """In order. `above` has the real paths of the folders that lead here."""
+    real = folder.resolve()
+    if any(earlier.is_relative_to(real) for earlier in above):
+        warn(f"{folder} is left out: it is a link to a folder that holds it")
+        return
+    if target.is_relative_to(real) or real.is_relative_to(target):
+        raise RbmfeatError(f"the output folder must lie apart from the input folder {folder}", target)
+    if not os.access(folder, os.R_OK | os.X_OK):
+        warn(f"{folder} is left out: no permission to read it")
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        is_broken = not os.path.exists(path)
+        if os.path.isdir(path):
+            yield from _files(path, target, pattern, (*above, real))
+        elif not fnmatch(path.name, pattern):
+            if is_broken:  # perhaps to a folder
+                warn(f"{path} is left out: it is a broken link")
+        elif is_broken or path.is_file():
+            yield path  # a broken link is then listed among the faults
+        else:
+            warn(f"{path} is left out: it is a pipe or a device")
 
 
 @dataclass(frozen=True)
@@ -110,14 +140,18 @@ def _parse(
     target: Path,
     parse: Callable[[Model, Path, Path], None],
 ) -> str | None:
-    """Writes `target`, or returns what is wrong with `source`."""
+    """Writes `target`, or returns what is wrong with it or with `source`."""
     parser = _loaded(model)
     try:
+        if os.path.isdir(target.parent):
+            check_writable(target)
         parse(parser, source, draft)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(draft, target)
     except RbmfeatError as error:
         if error.file is None:  # a wrong option, which every file would meet
             raise
-        return str(error)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(draft, target)
+        return str(error).replace(str(draft), str(target))
+    except OSError as error:
+        return str(file_error(error, target if error.filename else source))
     return None

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike, check_encoding, display_name
 from rbmfeat.core.settings import check_range
@@ -34,6 +35,7 @@ _TREEBANK_WEIGHT = 2
 _STUDENT = {"tagger__epochs": 4, "morphology__epochs": 3, "lemmatiser__epochs": 3, "parser__epochs": 8}
 
 
+@naming_mistakes
 def distil(
     teacher: Model | PathLike,
     train: TreebankLike | Part,
@@ -61,7 +63,7 @@ def distil(
     words : label at most so many, as many from each file and spread through it; by default all.
     raw : whether the text is raw, for the teacher to tokenise.
     encoding : of the text.
-    folder : keeps the labelled text. What is there already is not labelled again.
+    folder : keeps the labelled text, which serves again for the same text, teacher and functions.
     functions : those that the teacher's templates call.
     n_jobs : processes that label; -1 is one per core.
 
@@ -158,10 +160,10 @@ def _labelled(
         for number, some in enumerate(_portions(sentences)):
             path = Path(drafts, f"{number}.json")
             path.write_text(json.dumps(some))
-            calls.append({"sentences": path, "teacher": Path(teacher).resolve()})
+            calls.append({"sentences": path, "teacher": Path(teacher).resolve(), "functions": functions})
         if not calls:
             raise RbmfeatError("the text has no sentence to label, or none within the number of words")
-        return cache.make("labelled", ".conllu.gz", partial(_label, functions), calls)
+        return cache.make("labelled", ".conllu.gz", _label, calls)
 
 
 def _portions(sentences: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
@@ -178,5 +180,5 @@ def _portions(sentences: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]
         yield portion
 
 
-def _label(functions: Functions, target: Path, teacher: Path, sentences: Path) -> None:
+def _label(target: Path, teacher: Path, sentences: Path, functions: Functions) -> None:
     load(teacher, functions).predict(json.loads(sentences.read_bytes())).write(target)

@@ -1,5 +1,6 @@
 """Greedy search for the algorithm, settings and templates that suit a treebank."""
 
+import copy
 import itertools
 import logging
 import random
@@ -9,8 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.core.estimator import check_range
+from rbmfeat.core.settings import check_range, drawn_seed
 from rbmfeat.core.workers import thread_count
 from rbmfeat.parser.features import FeatureModel, Template
 from rbmfeat.parser.features.adapting import adapt
@@ -37,6 +39,7 @@ class Tuned(NamedTuple):
     start_score: float
 
 
+@naming_mistakes
 def tune(
     parser: Parser,
     train: TrainingData,
@@ -61,6 +64,7 @@ def tune(
     if dev is None and dev_parts:
         dev = Dataset.of(dev_parts).whole().treebank
     train, dev = _split(Dataset.of(parts).whole().treebank, dev)
+    parser = copy.copy(parser).set_params(random_state=drawn_seed("random_state", parser.random_state))
     search = _Neighbours(parser, train)
     with _without_training_notices(), Parallel(thread_count(parser.n_jobs), prefer="threads") as parallel:
 

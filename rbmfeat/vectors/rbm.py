@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core import container, workers
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import Checkpoint, Trainer, check_checkpoint, run_epochs
 from rbmfeat.core.estimator import Estimator, estimator
@@ -76,6 +77,7 @@ class WordRBM(Estimator):
     random_state: Seed = 0
     verbose: bool | int = False
 
+    @naming_mistakes
     def fit(
         self, text: Text, y: None = None, *, encoding: str = "utf-8", checkpoint: PathLike | None = None
     ) -> "WordRBM":
@@ -87,24 +89,25 @@ class WordRBM(Estimator):
 
         import rbmfeat.ext.rbm.contrastive  # noqa: F401 (loads the kernel's BLAS, so that the limit reaches it)
 
-        self.checked_params()
+        settled = WordRBM(**self.checked_params())  # with one seed, if that was left to chance
         check_checkpoint(checkpoint)
         threads = workers.thread_count(self.n_jobs)
         normalisation = Normalisation(bool(self.lowercase), bool(self.numbers))
         with tempfile.TemporaryFile() as scratch, threadpool_limits(1):
             corpus = Corpus(scratch, self._read(text, encoding, threads), normalisation, self.vocab)
             _log.info(f"Read {corpus.tokens:,} tokens; {len(corpus.words) - 2:,} words get a vector.")
-            trainer = _WordTrainer(self, corpus, threads)
-            resumable = Checkpoint(checkpoint, self._job(corpus)) if checkpoint else None
+            trainer = _WordTrainer(settled, corpus, threads)
+            resumable = Checkpoint(checkpoint, settled._job(corpus)) if checkpoint else None
             run_epochs(trainer, self.epochs, resumable, bool(self.verbose))
             matrix = trainer.table[:, : self.dim]
             layers = [Layer(trainer.weights[:-1], trainer.weights[-1])]
             if self.stacked:
-                layers.append(self._stack(corpus, matrix, layers[0]))
+                layers.append(settled._stack(corpus, matrix, layers[0]))
         self.vectors_ = WordVectors(corpus.words, matrix, normalisation=normalisation, layers=layers)
         self.layer_ = layers[0]
         return self
 
+    @naming_mistakes
     def score(self, text: Text, y: None = None, *, encoding: str = "utf-8") -> float:
         """How well the RBM fits held-out text, from 0.5 for chance to 1.
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike, display_name, read_text
+from rbmfeat.core.jobs import processes
 from rbmfeat.text.rules import tokenise
 from rbmfeat.vectors.normalise import without_spaces
 
@@ -52,12 +53,12 @@ def _file_sentences(path: PathLike, encoding: str, jobs: int) -> Iterator[str]:
         cause = "is a treebank, where text is needed: one sentence a line, with spaces between tokens"
         raise RbmfeatError(cause, display_name(path))
     if _GIGAWORD.match(first):
-        from joblib import Parallel, delayed
+        from joblib import delayed
 
         # NLTK is pure Python and slower than the RBM, so it gets processes.
         tasks = map(delayed(_tokenised), _batches(story_paragraphs(chunks)))
         while some := list(islice(tasks, 16 * jobs)):
-            yield from Parallel(min(jobs, len(some)))(some)
+            yield from processes(min(jobs, len(some)))(some)
     else:
         yield from chunks
 

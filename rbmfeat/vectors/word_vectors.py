@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rbmfeat.core import container
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
 from rbmfeat.core.estimator import check_range
@@ -36,6 +37,7 @@ class WordVectors:
 
     _file: str | None = None  # of our own format, if they came from one
 
+    @naming_mistakes
     def __init__(
         self,
         words: Iterable[str],
@@ -58,12 +60,16 @@ class WordVectors:
     def __contains__(self, form: str) -> bool:
         return form in self._rows or self.normalisation(form) in self._rows
 
+    @naming_mistakes
     def lookup(self, forms: Sequence[str]) -> NDArray[np.int32]:
         """Each form's row: that of the form itself, else of its normalised form, else the unknown row."""
+        if isinstance(forms, str):
+            raise RbmfeatError(f"lookup takes a list of words, not the one string {quoted(forms)}")
         rows, normalise = self._rows, self.normalisation
         found = [rows[form] if form in rows else rows.get(normalise(form), self._unknown) for form in forms]
         return np.array(found, np.int32)
 
+    @naming_mistakes
     def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """The `n` other words of the highest cosine similarity to `word`, each with that similarity."""
         check_range("the number of neighbours", n, 1, 2**31)
@@ -134,6 +140,7 @@ class WordVectors:
             yield block, self.matrix.take(window_rows, axis=0).reshape(len(window_rows), -1)
 
     @classmethod
+    @naming_mistakes
     def load(cls, path: PathLike, encoding: str = "utf-8") -> "WordVectors":
         """Reads our own file, or a word2vec (text or binary) or GloVe one, which may be compressed."""
         if not container.is_container(path):
@@ -143,9 +150,11 @@ class WordVectors:
         vectors._file = os.path.abspath(path)
         return vectors
 
+    @naming_mistakes
     def save(self, path: PathLike) -> None:
         container.save(path, _KIND, self.to_stored())
 
+    @naming_mistakes
     def export(self, path: PathLike) -> None:
         """Writes the words and their real vectors in word2vec's text format."""
         if self._file:  # which holds more than text can

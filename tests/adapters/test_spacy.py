@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy import displacy
 from spacy.tokens import Doc
+from spacy.training import Example
 
 import rbmfeat.adapters.spacy
 from rbmfeat import Parser, RbmfeatError, RbmfeatWarning, read_treebank, sample
@@ -120,3 +121,41 @@ def test_a_missing_model_is_named():
     assert not hasattr(nlp.add_pipe("rbmfeat"), "model")  # which spaCy looks for, in some runs only
     with pytest.raises(RbmfeatError, match="name a model file"):
         nlp(TEXT)
+
+
+def test_a_bad_text_goes_to_the_error_handler_and_the_others_go_on(path):
+    nlp, handled = rbmfeat.adapters.spacy.load(path), []
+    texts = [TEXT, "a\0b", "We walked."]
+    with pytest.raises(RbmfeatError, match="NUL character"):
+        list(nlp.pipe(texts))
+    nlp.set_error_handler(lambda name, _, docs, error: handled.append((name, docs[0].text)))
+    assert [analysis(doc) for doc in nlp.pipe(texts)] == [analysis(nlp(text)) for text in texts[::2]]
+    assert handled == [("rbmfeat", "a\0b")]
+
+
+@pytest.mark.parametrize("unseen", ["\u200b", "\ufeff", "\u200e", "\x07"])
+def test_an_invisible_character_is_no_word(nlp, own, unseen):
+    for pipeline in nlp, own:
+        doc = pipeline(TEXT.replace(" a ", f" {unseen} a ").replace(" We", f" {unseen} We"))
+        assert [row for row in analysis(doc) if row[2] != "SPACE"] == analysis(pipeline(TEXT))
+
+
+def test_a_ruler_before_the_component_needs_no_original_model(model, tmp_path):
+    model.save(tmp_path / "model")
+    nlp = rbmfeat.adapters.spacy.load(tmp_path / "model")
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "PET", "pattern": "young horse"}])
+    nlp.to_disk(tmp_path / "saved")
+    (tmp_path / "model").unlink()
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for copy in spacy.load(tmp_path / "saved"), from_bytes:
+        assert copy.get_pipe("entity_ruler").labels == ("PET",)
+        assert analysis(copy(TEXT)) == analysis(nlp(TEXT))
+
+
+def test_spacy_sees_labels_and_scores(nlp):
+    assert {"ROOT", "nsubj"} <= set(nlp.pipe_labels["rbmfeat"])
+    gold = nlp(TEXT)
+    gold[0].dep_, gold[1].tag_ = "amod", "FW"
+    scores = nlp.evaluate([Example(nlp.make_doc(TEXT), gold)])
+    assert scores["dep_uas"] == scores["pos_acc"] == scores["sents_f"] == 1
+    assert 0.8 < scores["dep_las"] < 1 and scores["tag_acc"] == pytest.approx(12 / 13)

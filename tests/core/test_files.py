@@ -1,5 +1,6 @@
 import os
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -133,3 +134,18 @@ def test_a_guard_binds_its_own_workers_and_no_other_thread(tmp_path):
             run_in_order(read, range(2), threads=2)
     with guarding([tmp_path / "f"], in_place=tmp_path / "f"):
         assert read() == [(1, "a")]
+
+
+def test_a_name_is_refused_at_once_only_if_it_is_too_long(tmp_path):
+    with pytest.raises(RbmfeatError, match="File name too long"):
+        check_writable(tmp_path / ("n" * 256))
+    write_text(tmp_path / ("語" * 85), "fits")
+
+
+def test_a_fault_within_a_zip_archive_is_laid_on_the_file_in_it(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("inner.gz", "plain")
+    with pytest.raises(
+        RbmfeatError, match=r"a.zip: the file in this zip .* not compressed as the ending .gz"
+    ):
+        list(read_lines(tmp_path / "a.zip"))

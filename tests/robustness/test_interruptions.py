@@ -1,5 +1,6 @@
 """Ctrl-C, a kill, a full disk and a closed pipe leave older output whole, and no traceback."""
 
+import contextlib
 import shutil
 import signal
 import time
@@ -130,3 +131,20 @@ def test_a_killed_worker_gives_one_line(endless_experiment):
     workers[0].kill()
     (line,) = process.stderr.readlines()
     assert process.wait(30) == 1 and "a worker was killed" in line and "resumes" in line
+
+
+def test_the_workers_of_a_killed_batch_end(spawn, model, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(100):
+        (tmp_path / "in" / str(number)).write_text(TRAIN.read_text() * 5)
+    process = spawn("batch", model, "in", "-o", "out", "--jobs", 2, "--beam", 16)
+    wait_until(lambda: any((tmp_path / "out").glob("[0-9]*")))
+    children = psutil.Process(process.pid).children()
+    assert len(children) >= 2
+    process.kill()
+    try:
+        process.communicate(timeout=20)  # which waits for all that hold its pipes
+    finally:
+        for child in children:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.kill()

@@ -95,3 +95,24 @@ def test_no_input_is_replaced_under_another_name(lost, model, tmp_path):
     with pytest.raises(RbmfeatError, match="is also an input"):
         parse_folder(model, source, target)
     assert contents(tmp_path) == before
+
+
+def test_links_are_followed_and_none_is_passed_over_in_silence(model, tmp_path):
+    source, target = make_folder(tmp_path / "in", "a"), tmp_path / "out"
+    (source / "linked").symlink_to(make_folder(tmp_path / "elsewhere", "b"))
+    (source / "linked" / "loop").symlink_to(source)
+    (source / "broken").symlink_to(tmp_path / "gone")
+    with (
+        pytest.warns(RbmfeatWarning, match="loop is left out"),
+        pytest.raises(RbmfeatError, match=r"1 of 3 files were not parsed:\n.*broken: No such file"),
+    ):
+        parse_folder(model, source, target)
+    assert sorted(contents(target)) == ["a", "linked/b"]
+
+
+@pytest.mark.parametrize("obstacle", ["deep/b/c", "deep"])
+def test_an_output_that_cannot_be_written_is_named(model, tmp_path, obstacle):
+    source = make_folder(tmp_path / "in", ["a", "deep/b"])
+    target = make_folder(tmp_path / "out", [obstacle])
+    with pytest.raises(RbmfeatError, match=r"1 of 2 files were not parsed:\n.*out/deep/b: "):
+        parse_folder(model, source, target)

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from rbmfeat import PretrainedEncoder, RbmfeatError, RbmfeatWarning
+from rbmfeat.core.container import Stored
 from rbmfeat.vectors.encoders import disk_cache
+from rbmfeat.vectors.encoders.pretrained import PinnedEncoder
 from tests.conftest import need_torch
-from tests.encoders import MINILM
+from tests.encoders import MINILM, save_tiny_byte_encoder
 
 pytestmark = pytest.mark.usefixtures("encoded")
 
@@ -58,14 +60,8 @@ def test_odd_words_and_long_sentences_get_vectors(tiny_encoder):
 def test_later_layers_are_not_built(tiny_encoder):
     from rbmfeat.vectors.encoders import transformer
 
-    assert (
-        len(
-            transformer.load(
-                PretrainedEncoder(tiny_encoder).pinned().files, (2,), "cpu"
-            ).network.encoder.layer
-        )
-        == 2
-    )
+    encoder = PretrainedEncoder(tiny_encoder, [2]).pinned()
+    assert len(transformer.load(encoder.files, (2,), "cpu", encoder.method).network.encoder.layer) == 2
 
 
 def test_other_files_under_the_name_are_refused(tiny_encoder, tmp_path):
@@ -91,7 +87,9 @@ def with_code(folder):
 
 
 FAULTS = {
-    "safetensors": lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"),
+    "no weights in safetensors.*save_pretrained": lambda folder: (folder / "model.safetensors").rename(
+        folder / "pytorch_model.bin"
+    ),
     "may be a pickle": lambda folder: configure(folder, transformers_weights="adapter_model.bin"),
     "custom code": with_code,
     "no config.json": lambda folder: (folder / "config.json").unlink(),
@@ -147,3 +145,45 @@ def test_the_cache_mends_itself_and_keeps_to_its_size(tiny_encoder, encoded, mon
     monkeypatch.setenv("RBMFEAT_CACHE", str(next(encoded.iterdir())))
     with pytest.warns(RbmfeatWarning, match="could not be cached"):
         assert np.array_equal(vectors(0, 2), first)
+
+
+def test_modernbert_gets_spaces_and_true_middle_layers_but_an_older_model_what_it_had(tmp_path):
+    need_torch()
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = save_tiny_byte_encoder(tmp_path / "modern", "modernbert")
+    tokeniser, network = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+
+    def second_layer(text):
+        pieces = torch.tensor([tokeniser(text)["input_ids"]])
+        return network(pieces, output_hidden_states=True).hidden_states[2][0]
+
+    def assert_gives(stored, states):
+        encoder = pickle.loads(pickle.dumps(PinnedEncoder.from_stored(Stored("encoder", stored))))
+        expected = states.reshape(2, -1, 16).mean(1).detach().numpy()
+        assert (
+            abs(encoder.encode(["ab", "cd"], np.array([0, 2])) - expected).max() < 0.03 * abs(expected).max()
+        )
+        return encoder.identity
+
+    stored = PretrainedEncoder(folder, [2]).pinned().to_stored()
+    older = {name: stored[name] for name in ("name", "revision", "fingerprint", "layers", "dim")}
+    assert assert_gives(stored, second_layer(" ab cd")) != assert_gives(
+        older, network.final_norm(second_layer("abcd"))
+    )
+
+
+def test_a_decoder_gets_a_warning(tmp_path):
+    need_torch()
+    with pytest.warns(RbmfeatWarning, match="is a decoder"):
+        PretrainedEncoder(save_tiny_byte_encoder(tmp_path, "gpt2")).pinned()
+
+
+def test_an_encoder_with_layers_for_each_language_needs_one_chosen(tmp_path):
+    need_torch()
+    folder = save_tiny_byte_encoder(tmp_path / "xmod", "xmod", languages=["en_XX", "de_DE"])
+    with pytest.raises(RbmfeatError, match='set "default_language" in config.json.*de_DE'):
+        PretrainedEncoder(folder).pinned()
+    configure(folder, default_language="de_DE")
+    assert PretrainedEncoder(folder).encode([["ab", "cd"]]).shape == (2, 16)

@@ -9,6 +9,7 @@ from nltk.parse.dependencygraph import DependencyGraph
 from nltk.parse.malt import malt_regex_tagger
 
 from rbmfeat.adapters.malt.modes import train
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike
 from rbmfeat.parser.pipeline.parser import Parser
@@ -49,6 +50,7 @@ class MaltParser(ParserI):
     (bark Dogs)
     """
 
+    @naming_mistakes
     def __init__(
         self,
         parser_dirname: PathLike = "",
@@ -64,6 +66,7 @@ class MaltParser(ParserI):
         self.tagger = tagger
         self.working_dir = tempfile.gettempdir()
 
+    @naming_mistakes
     def parse_sents(
         self, sentences: Iterable[Sequence[str]], verbose: bool = False, top_relation_label: str = "null"
     ) -> Iterator[Iterator[DependencyGraph]]:
@@ -72,6 +75,7 @@ class MaltParser(ParserI):
             return self._parse(treebank_from_words(sentences))
         return self.parse_tagged_sents(map(self.tagger or malt_regex_tagger(), sentences))
 
+    @naming_mistakes
     def parse_tagged_sents(
         self,
         sentences: Iterable[Sequence[tuple[str, str]]],
@@ -81,6 +85,7 @@ class MaltParser(ParserI):
         """The same for lists of (word, tag) pairs. A graph's root is set whatever its label."""
         return self._parse(treebank_from_words(sentences))
 
+    @naming_mistakes
     def train(self, depgraphs: Iterable[DependencyGraph], verbose: bool = False) -> None:
         sentences = [
             [
@@ -92,6 +97,7 @@ class MaltParser(ParserI):
         ]
         self._train(treebank_from_words(sentences))
 
+    @naming_mistakes
     def train_from_file(self, conll_file: PathLike, verbose: bool = False) -> None:
         self._train(read_treebank(conll_file))
 

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.core.settings import check_range
+from rbmfeat.core.settings import check_range, drawn_seed
 from rbmfeat.core.workers import progress, run_in_order, thread_count
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.stages.tagger import Tagger
@@ -66,6 +67,7 @@ class _Proposal(NamedTuple):
     log_odds: float
 
 
+@naming_mistakes
 def audit(
     treebank: TreebankLike,
     folds: int = 5,
@@ -73,7 +75,7 @@ def audit(
     tags: bool = True,
     skip_invalid: bool = False,
     n_jobs: int = 1,
-    random_state: int = 0,
+    random_state: int | None = 0,
     verbose: bool = False,
 ) -> list[Suspect]:
     """The heads, labels and tags that look like mistakes, the likeliest first, and at most one for a word.
@@ -91,7 +93,7 @@ def audit(
         Whether to pass over sentences whose heads form no tree, instead of refusing them.
     n_jobs : int
         Threads, each of which takes a fold. The result does not depend on their number.
-    random_state : int
+    random_state : int or None
     verbose : bool
         Whether to show progress.
 
@@ -107,6 +109,7 @@ def audit(
     """
     check_range("folds", folds, 2, 100)
     check_range("min_odds", min_odds, 1.0, 1e20)
+    seed = drawn_seed("random_state", random_state)
     whole = as_treebank(treebank)
     sound = Dataset.of(whole, trees=True, skip_invalid=skip_invalid).whole().treebank
     if len(sound) < 2:
@@ -121,10 +124,10 @@ def audit(
         train, held_out = sound[fold_of != fold], sound[fold_of == fold]
         words = np.flatnonzero(np.repeat(fold_of == fold, sound.lengths))
         # This system builds any tree as it is annotated, with no arc lifted and no root moved.
-        parser = Parser(algorithm="stacklazy", single_root=single_root, random_state=random_state).fit(train)
+        parser = Parser(algorithm="stacklazy", single_root=single_root, random_state=seed).fit(train)
         proposals = list(_proposals(parser.classifier_, held_out, words, None))
         if tags and not train.is_empty(counts.tag_column):
-            tagger = Tagger([counts.tag_column], random_state=random_state).fit(train)
+            tagger = Tagger([counts.tag_column], random_state=seed).fit(train)
             proposals += _proposals(tagger.classifier_, held_out, words, counts.tag_column)
         return proposals
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.core.settings import check_range
 from rbmfeat.core.workers import progress, run_in_order, thread_count
@@ -13,6 +14,7 @@ from rbmfeat.parser.models import Model
 from rbmfeat.parser.models.scoring import GIVEN, Scoring
 from rbmfeat.parser.training.data import Dataset, TrainingData, located
 from rbmfeat.parser.treebank import Treebank, concatenate
+from rbmfeat.tools.annotators.rearranged import renumbered, with_spacing_of, without_empty_nodes
 
 
 class CrossValidation(NamedTuple):
@@ -33,6 +35,7 @@ def fold_numbers(treebank: Treebank, folds: int) -> NDArray[np.intp]:
     return np.arange(len(treebank)) * folds // len(treebank)
 
 
+@naming_mistakes
 def cross_validate(
     model: Model, X: TrainingData, folds: int = 5, given: str | None = None
 ) -> CrossValidation:
@@ -73,4 +76,11 @@ def cross_validate(
     scores = [scoring.scores(gold[fold_of == fold], found) for fold, (scoring, found) in enumerate(done)]
     fullest = max((scoring for scoring, _ in done), key=lambda scoring: len(scoring.predicted))
     predicted = concatenate([found for _, found in done])
-    return CrossValidation(fullest.scores(gold, predicted), scores, predicted)
+    overall = fullest.scores(gold, predicted)
+    if fullest.given == "text":
+        predicted = renumbered(predicted)
+    elif fullest.given == "words":
+        predicted = with_spacing_of(gold, predicted)
+        if predicted.format.is_conllu:
+            predicted = without_empty_nodes(predicted)
+    return CrossValidation(overall, scores, predicted)

@@ -6,18 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike
 from rbmfeat.core.settings import check_range
-from rbmfeat.parser.models import Model
+from rbmfeat.parser.models import Model, load
 from rbmfeat.parser.treebank import Treebank, TreebankLike, as_treebank, concatenate
 from rbmfeat.parser.treebank.views import attributes
 from rbmfeat.text.normalise import plain
+from rbmfeat.tools.annotators.rearranged import without_false_breaks
 
 DOUBTFUL = 0.7  # an arc with less confidence than this is marked
 _READING_COST = 5  # of any sentence, in words; it keeps fragments from coming first
 
 
+@naming_mistakes
 def select(
-    model: Model, sentences: TreebankLike, n: int = 50, exclude: TreebankLike | None = None, **options: Any
+    model: Model | PathLike,
+    sentences: TreebankLike,
+    n: int = 50,
+    exclude: TreebankLike | None = None,
+    **options: Any,
 ) -> Treebank:
     """The sentences most worth correcting, parsed, with the most doubtful first.
 
@@ -26,7 +35,7 @@ def select(
 
     Parameters
     ----------
-    model : Parser or Pipeline
+    model : Parser, Pipeline or path
     sentences : Treebank, path or sentences
     n : int
         How many to choose.
@@ -43,6 +52,8 @@ def select(
     >>> len(chosen), "Doubtful=Yes" in str(chosen[0])
     (3, True)
     """
+    model = model if isinstance(model, Model) else load(model)
+    model._check_fitted()
     return select_from_stream(model, [as_treebank(sentences, model.format_)], n, exclude, **options)
 
 
@@ -51,6 +62,9 @@ def select_from_stream(
 ) -> Treebank:
     """As `select`, from one or more treebanks, of which only the best `n` sentences so far stay in memory."""
     check_range("the number of sentences", n, 1, 10**9)
+    if not any("confidence" in stage.OPTIONS for stage in model.stages):
+        cause = f"select ranks sentences by the confidence of their arcs, which a {model.KIND} does not give"
+        raise RbmfeatError(f"{cause}; use a model with a transition parser")
     known = set() if exclude is None else set(wordings(as_treebank(exclude, model.format_)))
     best: list[Treebank] = []
 
@@ -65,7 +79,7 @@ def select_from_stream(
             keep_best()
 
     model.parse_stream(treebanks, take, **options | {"confidence": True})
-    return _with_marks(keep_best())
+    return without_false_breaks(_with_marks(keep_best()))
 
 
 def ranking(parsed: Treebank, known: Set[tuple[str, ...]]) -> NDArray[np.intp]:

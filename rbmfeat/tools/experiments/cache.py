@@ -10,11 +10,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 import rbmfeat
 from rbmfeat import ext, feature_models, parser
 from rbmfeat.core.jobs import run_jobs
 from rbmfeat.parser.features import FeatureModel
-from rbmfeat.parser.sources import CodeFile
+from rbmfeat.parser.sources import Source
+from rbmfeat.parser.sources.code import code_fingerprint
 from rbmfeat.vectors.encoders.pretrained import PretrainedEncoder
 
 _log = logging.getLogger(__name__)
@@ -23,7 +26,7 @@ _log = logging.getLogger(__name__)
 class Cache:
     def __init__(self, folder: Path, n_jobs: int, verbose: bool) -> None:
         self.folder, self.n_jobs, self.verbose = folder.resolve(), n_jobs, verbose
-        self._digests: dict[Path | str, str] = {}
+        self._digests: dict[Path | Source | str, str] = {}
 
     def make(
         self, kind: str, suffix: str, work: Callable[..., None], calls: Sequence[Mapping[str, Any]]
@@ -51,14 +54,19 @@ class Cache:
         """A file or an encoder counts by its bytes, a function by its code, and anything else by its text."""
         if isinstance(value, FeatureModel):
             return str(value) + "".join(self._content(source.path) for source in value.sources.values())
-        if isinstance(value, CodeFile):
-            return self._content(value.path)
+        if isinstance(value, Source) and value.KIND:
+            if value not in self._digests:
+                self._digests[value] = f"{value.name} {joblib.hash(value.to_stored())}"
+            return self._digests[value]
+        if fingerprint := code_fingerprint(value):
+            return f"{fingerprint} {getattr(value, '__name__', '')}"
         if isinstance(value, PretrainedEncoder):
             if repr(value) not in self._digests:
                 self._digests[repr(value)] = value.pinned().identity
             return self._digests[repr(value)]
         if inspect.isfunction(value):
-            return hashlib.sha256(marshal.dumps(value.__code__)).hexdigest()
+            own = hashlib.sha256(marshal.dumps(value.__code__)).hexdigest()
+            return own + self._content(getattr(value, "__wrapped__", ""))
         if not isinstance(value, Path):
             return str(value)
         if value not in self._digests:

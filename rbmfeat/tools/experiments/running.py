@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
-from rbmfeat.core.files import PathLike, guarding, write_text
+from rbmfeat.core.files import PathLike, check_writable, guarding, write_text
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.models.scoring import Scoring
 from rbmfeat.parser.sources import Functions
@@ -21,13 +23,14 @@ from rbmfeat.parser.treebank import DataFormat, Treebank
 from rbmfeat.tools.experiments.cache import Cache
 from rbmfeat.tools.experiments.results import Results, Run, result_files, summarise
 from rbmfeat.tools.experiments.sampling import Sample
-from rbmfeat.tools.experiments.spec import AXES, Configuration, Spec, Splits, read_spec
+from rbmfeat.tools.experiments.spec import AXES, Configuration, Spec, Splits, names_features, read_spec
 from rbmfeat.tools.experiments.tasks import TASKS, Files, write_sentences
 from rbmfeat.vectors import WordRBM, WordVectors
 
 _NOT_PREDICTED = ("LEMMA", "FEATS")
 
 
+@naming_mistakes
 def run_experiment(
     spec: Spec | PathLike,
     output: PathLike = "results",
@@ -38,10 +41,15 @@ def run_experiment(
     """Runs what the cache in `output` lacks, and writes the tables and the plot there.
 
     Jobs go through joblib, so `joblib.parallel_config` chooses where they run. `functions` are those
-    that the features call. The cache knows a `CodeFile` by its content, and a function by its own code.
+    that the features call. The cache knows a `CodeFile` by its content and its `DATA_FILES`, but any other
+    function by its own code alone.
     """
     spec = spec if isinstance(spec, Spec) else read_spec(spec)
-    with guarding(result_files(output, spec.name), [*spec.files, functions]):
+    written = result_files(output, spec.name)
+    with guarding(written, [*spec.files, functions]):
+        os.makedirs(output, exist_ok=True)
+        for path in written:
+            check_writable(path)
         results = _results(spec, Cache(Path(output, "cache"), n_jobs, verbose), functions)
     results.write(output)
     return results
@@ -95,8 +103,8 @@ def _call(
     spec: Spec, row: Configuration, seed: int, corpus: Splits, vector_files: Mapping[str, Path | None]
 ) -> dict[str, Any]:
     settings = {key: value for key, value in row.items() if key not in (*AXES, "vectors")}
-    if "features" in row:
-        settings["features"] = spec.features[row["features"]]
+    for axis in filter(names_features, row):
+        settings[axis] = spec.features[row[axis]]
     vectors, size = row.get("vectors", ""), float(row.get("size", 100))
     if vectors in spec.vectors and spec.vectors[vectors].encoder:
         settings["encoder"] = spec.vectors[vectors].encoder

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rbmfeat.core.errors import RbmfeatError, choose, quoted
-from rbmfeat.core.files import PathLike, read_text
+from rbmfeat.core.files import PathLike, encoding_advice, read_text
 from rbmfeat.core.settings import annotations, classes
 
 Kinds = tuple[type, ...]
 
+_NOT_FROM_FILES = ("functions", "checkpoint", "n_jobs", "verbose")
+_SHARED_BY_STAGES = ("vectors", "encoder", "random_state")
 _KIND_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", dict: "a table"}
 
 
@@ -27,7 +29,8 @@ class Section:
 
     @classmethod
     def read(cls, path: PathLike) -> "Section":
-        text = "".join(read_text(path))
+        with encoding_advice("save it as UTF-8"):
+            text = "".join(read_text(path))
         try:
             return cls(tomllib.loads(text), path, text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -87,12 +90,13 @@ class Section:
         return value
 
 
-def arguments(model: Callable[..., Any]) -> dict[str, Kinds]:
-    """What a file may give each argument of an estimator, going by its annotations."""
+def arguments(model: Callable[..., Any], nested: Mapping[str, Any] = {}) -> dict[str, Kinds]:
+    """What a file may give each argument of an estimator, going by its annotations and the `nested` ones."""
     found = {}
-    for name, annotation in annotations(model).items():
+    for name, annotation in {**annotations(model), **nested}.items():
+        stage, _, own_name = name.rpartition("__")
+        if own_name in _NOT_FROM_FILES or (stage and own_name in _SHARED_BY_STAGES):
+            continue
         kinds = tuple(kind for kind in _KIND_NAMES if kind in classes(annotation))
         found[name] = (dict,) if Mapping in classes(annotation) else kinds or (str,)
-    return {
-        name: found[name] for name in found if name not in ("functions", "checkpoint", "n_jobs", "verbose")
-    }
+    return found

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import choose, quoted, unknown
-from rbmfeat.core.estimator import check_range
+from rbmfeat.core.estimator import Estimator, check_range
 from rbmfeat.core.files import PathLike, check_encoding
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.models.scoring import GIVEN
@@ -102,6 +103,7 @@ def shipped_specs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 
 
+@naming_mistakes
 def read_spec(
     spec: PathLike, data: PathLike | None = None, vectors: Mapping[str, PathLike] | None = None
 ) -> Spec:
@@ -167,6 +169,11 @@ def _named_files(
         yield from {template.origin[0] for template in model if template.origin}
 
 
+def names_features(axis: str) -> bool:
+    """Whether an axis's values are feature models: the model's own, or a stage's."""
+    return axis.rpartition("__")[2] == "features"
+
+
 def _used(rows: Iterable[Configuration], axis: str) -> list[str]:
     return list(dict.fromkeys(row[axis] for row in rows if axis in row))
 
@@ -218,7 +225,18 @@ class _Axes:
         for values in itertools.product(*grid.values()):
             row = dict(zip(grid, values, strict=True))
             add(row, add(row | changes, None) if changes else None)
+        for row in rows:
+            self._check_settings(row)
         return rows, baselines
+
+    def _check_settings(self, row: Configuration) -> None:
+        """Refuses now what a job would refuse, perhaps hours later."""
+        settings = {axis: value for axis, value in row.items() if axis not in (*AXES, "vectors")}
+        with self.grid.blame():
+            model = TASKS[self.task].model(**settings)
+            for part in model, *model.get_params().values():
+                if isinstance(part, Estimator):
+                    part.checked_params()
 
     def _value(self, section: Section, axis: str, value: Any) -> Any:
         with section.blame(axis):
@@ -226,7 +244,7 @@ class _Axes:
                 return choose(axis, value, self.names[axis])
             if axis == "size":
                 check_range("size, in percent,", value, 0.001, 100.0)
-            if axis == "features":
+            if names_features(axis):
                 self.features[value] = self._features(value)
         return value
 

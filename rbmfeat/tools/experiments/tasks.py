@@ -70,26 +70,45 @@ def _official(model: Callable[..., Model], settings: Mapping[str, Kinds], measur
     )
 
 
+def _parser(**settings: Any) -> Parser:
+    return Parser().set_params(**_of_present_stages(settings))
+
+
 def _pipeline(**settings: Any) -> Pipeline:
     """A setting that a pipeline itself lacks goes to its parser."""
-    own = Pipeline().get_params(deep=False)
-    return Pipeline().set_params(
-        **{name if name in own else f"parser__{name}": value for name, value in settings.items()}
-    )
+    own, full = Pipeline().get_params(deep=False), {}
+    for name, value in settings.items():
+        full_name = name if name.partition("__")[0] in own else f"parser__{name}"
+        if full_name != name and full_name in settings:
+            raise RbmfeatError(f"{name} and {full_name} are one setting")
+        full[full_name] = value
+    return Pipeline().set_params(**_of_present_stages(full))
+
+
+def _of_present_stages(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the settings of a stage that this row of the grid turns off."""
+    absent = tuple(f"{name}__" for name, value in settings.items() if value is False)
+    return {name: value for name, value in settings.items() if not name.startswith(absent)}
 
 
 def task_for(name: str, given: str | None) -> Task:
     """One of `TASKS`, as it is scored if the model is `given` this."""
     if name == "parsing" and given == "text":
-        return _official(Parser, TASKS[name].settings, ["words", "sentences", "upos", "uas", "las"])
+        return _official(_parser, TASKS[name].settings, ["words", "sentences", "upos", "uas", "las"])
     return TASKS[name]
 
 
 TASKS: Mapping[str, Task] = {
-    "parsing": Task(Parser, arguments(Parser), _arc_counts, accuracies, ("UAS", "LAS")),
+    "parsing": Task(
+        _parser,
+        arguments(Parser, Parser(tagger=True).nested_annotations()),
+        _arc_counts,
+        accuracies,
+        ("UAS", "LAS"),
+    ),
     "pipeline": _official(
         _pipeline,
-        arguments(Parser) | arguments(Pipeline),
+        arguments(Parser) | arguments(Pipeline, Pipeline().nested_annotations()),
         ["words", "sentences", "upos", "ufeats", "lemmas", "uas", "las"],
     ),
     "chunking": Task(

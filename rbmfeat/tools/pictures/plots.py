@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rbmfeat.core.errors import RbmfeatError, choose, quoted, warn
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.errors import RbmfeatError, choose, in_place_of, quoted, warn
 from rbmfeat.core.estimator import check_range
 from rbmfeat.core.files import PathLike, write_atomically
 from rbmfeat.core.tables import printable, text_width
@@ -70,14 +71,22 @@ def figure_bytes(figure: "Figure", format: str) -> bytes:
     return stream.getvalue()
 
 
+@naming_mistakes
 def save_figure(figure: "Figure", path: PathLike) -> None:
     """Writes SVG, PNG or PDF, as the name says."""
+    if not hasattr(figure, "savefig"):
+        raise in_place_of(
+            AttributeError(), f"figure must be matplotlib's Figure, not a {type(figure).__name__}"
+        )
     with write_atomically(path) as stream:
         stream.write(figure_bytes(figure, figure_format(path)))
 
 
+@naming_mistakes
 def training_curves(histories: Mapping[str, History]) -> "Figure":
     """The losses and the development score after each epoch, from the `history_` of named models."""
+    if not histories.items():
+        raise RbmfeatError("there is no model whose curves could be drawn")
     for name, history in histories.items():
         if not any(_points(history, key) for key in _CURVES):
             raise RbmfeatError("the model's learner kept no record of epochs", name)
@@ -99,10 +108,12 @@ def _points(history: History, key: str) -> list[tuple[float, float]]:
     return [(x, y) for x, y in pairs if isinstance(x, int | float) and isinstance(y, int | float)]
 
 
-def vector_map(vectors: WordVectors, words: int | Sequence[str] = 300, seed: int = 0) -> "Figure":
+@naming_mistakes
+def vector_map(vectors: WordVectors | PathLike, words: int | Sequence[str] = 300, seed: int = 0) -> "Figure":
     """The given words, or so many of the first (commonest) ones, laid out by t-SNE on cosine distance."""
     from sklearn.manifold import TSNE
 
+    vectors = vectors if isinstance(vectors, WordVectors) else WordVectors.load(vectors)
     check_range("the number of words", words if isinstance(words, int) else len(words), 3, MAX_MAP_WORDS)
     chosen = vectors.words[:words] if isinstance(words, int) else list(dict.fromkeys(words))
     for word in chosen:

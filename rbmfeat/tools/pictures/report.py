@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.estimator import check_range
+from rbmfeat.core.files import PathLike
 from rbmfeat.core.tables import Table, markup
 from rbmfeat.parser.evaluation import BREAKDOWNS, Marks, breakdown, compare, mark
 from rbmfeat.parser.evaluation.tables import breakdown_table, comparison_table, scores_table
@@ -40,6 +42,7 @@ summary { cursor: pointer; padding: .2rem 0 } summary small { color: #666 }
 _TITLES = ("By label", "By arc length", "By sentence length", "Seen and unseen words")
 
 
+@naming_mistakes
 def html_report(
     gold: TreebankLike,
     parsed: TreebankLike,
@@ -47,7 +50,7 @@ def html_report(
     baseline: TreebankLike | None = None,
     train: TreebankLike | None = None,
     histories: Mapping[str, History] | None = None,
-    vectors: WordVectors | None = None,
+    vectors: WordVectors | PathLike | None = None,
     sentences: int = 50,
     punctuation: bool = True,
     official: bool = False,
@@ -63,7 +66,7 @@ def html_report(
         Tells seen words from unseen ones.
     histories : dict, optional
         Models' `history_` by name, for training curves.
-    vectors : WordVectors, optional
+    vectors : WordVectors or path, optional
         For a map of the commonest words.
     sentences : int
     punctuation, official : bool

@@ -1,20 +1,19 @@
 """An audit's suspects, as a table and as one HTML page."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.settings import check_range
 from rbmfeat.core.tables import Cell, Formatted, Table
 from rbmfeat.parser.evaluation import mark
 from rbmfeat.parser.treebank import Sentence, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.drawing import MISSED, WRONG, arc_diagram
+from rbmfeat.tools.annotators.auditing import Suspect
 from rbmfeat.tools.pictures.report import folding_tree, html_page
 
-if TYPE_CHECKING:
-    from rbmfeat.tools.annotators.auditing import Suspect
 
-
-def suspects_table(treebank: Treebank, suspects: "Sequence[Suspect]") -> Table:
+def suspects_table(treebank: Treebank, suspects: Sequence[Suspect]) -> Table:
     """A row for each suspect. Its file is named only if the treebank has several."""
     header = ["file", "line", "sentence", "word", "form", "annotated", "suggested", "odds"]
     rows: list[list[Cell]] = []
@@ -25,7 +24,8 @@ def suspects_table(treebank: Treebank, suspects: "Sequence[Suspect]") -> Table:
     return Table(header[first:], [row[first:] for row in rows])
 
 
-def audit_report(treebank: TreebankLike, suspects: "Sequence[Suspect]", trees: int = 200) -> str:
+@naming_mistakes
+def audit_report(treebank: TreebankLike, suspects: Sequence[Suspect], trees: int = 200) -> str:
     """The suspects as a page that needs no other file and runs no script.
 
     Parameters
@@ -62,14 +62,14 @@ def audit_report(treebank: TreebankLike, suspects: "Sequence[Suspect]", trees: i
     return html_page(title, sections | {"All suspects": suspects_table(treebank, suspects).html()})
 
 
-def _both_trees(treebank: Treebank, suspect: "Suspect") -> str:
+def _both_trees(treebank: Treebank, suspect: Suspect) -> str:
     annotated, suggested = treebank.part(suspect.sentence - 1, suspect.sentence), suspect.corrected(treebank)
     marks = mark(suggested, annotated)
     undoubted = marks.right_arc & (annotated.positions != suspect.word)  # a tag may be all that differs
     return arc_diagram(annotated, suggested, marks.right_head, undoubted)
 
 
-def _verdict(treebank: Treebank, suspect: "Suspect") -> tuple[str, str]:
+def _verdict(treebank: Treebank, suspect: Suspect) -> tuple[str, str]:
     """The annotation and the suggestion, in words."""
     sentence = treebank[suspect.sentence - 1]
     suggested = _described(sentence, suspect.suggested)
@@ -91,5 +91,5 @@ def _named(sentence: Sentence, word: int) -> str:
     return f"{sentence[word - 1].form} ({word})"
 
 
-def _odds(suspect: "Suspect") -> Formatted:
+def _odds(suspect: Suspect) -> Formatted:
     return Formatted(f"{suspect.odds:,.0f}" if suspect.odds < 1e6 else f"{suspect.odds:.0e}")

@@ -1,5 +1,6 @@
 """A parse against its gold tree, as SVG."""
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.parser.evaluation import mark
 from rbmfeat.parser.treebank import Sentence, as_treebank
 from rbmfeat.parser.treebank.drawing import MISSED, WRONG, Svg, arc_diagram
@@ -7,6 +8,7 @@ from rbmfeat.parser.treebank.drawing import MISSED, WRONG, Svg, arc_diagram
 __all__ = ["MISSED", "WRONG", "Svg", "tree_svg"]
 
 
+@naming_mistakes
 def tree_svg(sentence: Sentence, gold: Sentence | None = None, official: bool = False) -> Svg:
     """Draws a sentence's tree.
 

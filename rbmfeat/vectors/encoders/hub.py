@@ -36,6 +36,13 @@ class EncoderFiles(NamedTuple):
     fingerprint: str
 
 
+class Method(NamedTuple):
+    """What an encoder needs to give its true vectors. A model that records neither was trained without."""
+
+    adds_space: bool = False  # before each word, for a tokeniser that ignores `add_prefix_space`
+    runs_next_layer: bool = False  # which then takes the final LayerNorm, in place of a layer that is read
+
+
 def check_installed() -> None:
     for library in ("torch", "transformers"):
         if importlib.util.find_spec(library) is None:
@@ -97,9 +104,12 @@ def _check_contents(name: str, folder: Path, files: set[str]) -> None:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise RbmfeatError("its model.safetensors.index.json is damaged", name) from None
     if not weights <= {file for file in files if file.endswith(".safetensors")}:
-        raise RbmfeatError(
-            "has no weights in safetensors files; pickled ones, which can run code, are never loaded", name
+        cause = "has no weights in safetensors files; pickled ones, which can run code, are never loaded"
+        advice = (
+            "name a revision that has them, or, if you trust the encoder, convert it: in transformers, "
+            "AutoModel.from_pretrained(NAME).save_pretrained(FOLDER), and the same with AutoTokenizer"
         )
+        raise RbmfeatError(f"{cause}; {advice}", name)
 
 
 def first_line(error: Exception) -> str:

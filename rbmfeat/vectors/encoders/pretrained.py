@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.core.estimator import Estimator, estimator
 from rbmfeat.core.files import PathLike
 from rbmfeat.vectors.encoders import hub
@@ -61,10 +62,16 @@ class PretrainedEncoder(Estimator):
         settings = PretrainedEncoder(
             files.name, sorted(set(map(int, layers))), revision=files.revision, device=self.device
         )
-        pinned = PinnedEncoder(settings, files.fingerprint, dim)
+        # The first layer is the quickest to try, but some encoders work only uncut.
+        traits = transformer.traits(files, 1 if max(layers) < depth else depth, depth)
+        if traits.is_decoder:
+            warn(f"{files.name} is a decoder, blind to the words after each; one like BERT suits better")
+        method = hub.Method(traits.drops_spaces, traits.normalises_cut)
+        pinned = PinnedEncoder(settings, files.fingerprint, dim, method)
         pinned.files = files
         return pinned
 
+    @naming_mistakes
     def encode(self, sentences: Iterable[Sequence[str]]) -> NDArray[np.float16]:
         """(words, dim): a vector for each word of these lists of words, in order."""
         sentences = list(sentences)
@@ -84,6 +91,7 @@ class PinnedEncoder:
     settings: PretrainedEncoder
     fingerprint: str
     dim: int
+    method: hub.Method = hub.Method()
 
     @cached_property
     def files(self) -> hub.EncoderFiles:
@@ -100,7 +108,11 @@ class PinnedEncoder:
     @property
     def identity(self) -> str:
         """The same for all encoders that give the same vectors, wherever their files lie."""
-        return f"{self.fingerprint} {self.layers}"
+        return " ".join([self.fingerprint, str(self.layers), *self._steps])
+
+    @property
+    def _steps(self) -> list[str]:
+        return [name for name, is_taken in self.method._asdict().items() if is_taken]
 
     def encode(
         self, words: Sequence[str], starts: NDArray[np.int64], threads: int = 1, verbose: bool = False
@@ -111,7 +123,7 @@ class PinnedEncoder:
         files = self.files
         from rbmfeat.vectors.encoders import transformer
 
-        network = transformer.load(files, self.layers, _device_name(self.settings.device))
+        network = transformer.load(files, self.layers, _device_name(self.settings.device), self.method)
         return network.encode(words, starts, threads, verbose)
 
     def to_stored(self) -> dict[str, Any]:
@@ -121,7 +133,7 @@ class PinnedEncoder:
             "fingerprint": self.fingerprint,
             "layers": list(self.layers),
             "dim": self.dim,
-        }
+        } | dict.fromkeys(self._steps, True)
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "PinnedEncoder":
@@ -130,11 +142,12 @@ class PinnedEncoder:
         require(1 <= dim <= MAX_DIM, "an encoder of a bad size")
         revision = stored.value("revision", str) if "revision" in stored else None
         settings = PretrainedEncoder(stored.value("name", str), layers, revision=revision)
-        return cls(settings, stored.value("fingerprint", str), dim)
+        method = hub.Method(*(name in stored and stored.value(name, bool) for name in hub.Method._fields))
+        return cls(settings, stored.value("fingerprint", str), dim, method)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine finds the files for itself."""
-        return type(self), (self.settings, self.fingerprint, self.dim)
+        return type(self), (self.settings, self.fingerprint, self.dim, self.method)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rbmfeat.core import workers
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.vectors.encoders.hub import EncoderFiles, first_line
+from rbmfeat.vectors.encoders.hub import EncoderFiles, Method, first_line
 from rbmfeat.vectors.encoders.pieces import Window, batches, windows
 
 WINDOW = 256  # pieces at most; attention over more costs time and tells little of syntax
@@ -71,6 +71,11 @@ def _configuration(files: EncoderFiles, **changes: Any) -> Any:
         raise RbmfeatError("is an encoder with a decoder; one like BERT is needed", files.name)
     if hasattr(config, "transformers_weights"):
         raise RbmfeatError("its config.json names a file of weights, which may be a pickle", files.name)
+    if getattr(config, "languages", None) and not getattr(config, "default_language", True):
+        advice = (
+            f'in a copy of its folder, set "default_language" in config.json to one of {config.languages}'
+        )
+        raise RbmfeatError(f"has layers for each language, and none is chosen: {advice}", files.name)
     return config
 
 
@@ -81,19 +86,44 @@ def shape(files: EncoderFiles) -> tuple[int, int]:
         return int(config.num_hidden_layers), int(config.hidden_size)
 
 
-def load(files: EncoderFiles, layers: tuple[int, ...], device: str) -> "Transformer":
+class Traits(NamedTuple):
+    """How an encoder behaves, which its configuration does not tell."""
+
+    drops_spaces: bool  # a word alone gets other pieces than after a space in running text
+    normalises_cut: bool  # the layer after which it is cut gets the final LayerNorm
+    is_decoder: bool  # a word's vector knows nothing of later words
+
+
+@functools.lru_cache(8)
+def traits(files: EncoderFiles, layer: int, depth: int) -> Traits:
+    """Found by trying one `layer` of the `depth` that it has, with and without the next above it."""
+    with _loading, _reading(files), one_thread():
+        cut = Transformer(files, (layer,), "cpu", Method())
+        longer = Transformer(files, (layer,), "cpu", Method(runs_next_layer=True)) if layer < depth else cut
+        pieces, window = np.arange(len(cut.tokeniser))[-4:], Window(range(4), range(4))
+        states = cut.states([window], pieces)
+        with_other_end = cut.states([window], pieces[[0, 0, 0, 0]])
+        return Traits(
+            cut.drops_spaces(),
+            not np.allclose(states, longer.states([window], pieces), atol=1e-5),
+            np.array_equal(states[0, 0], with_other_end[0, 0]),
+        )
+
+
+def load(files: EncoderFiles, layers: tuple[int, ...], device: str, method: Method) -> "Transformer":
     """The transformer, which all threads and models of this process share."""
     with _loading, _reading(files):
-        return _loaded(files, layers, device)
+        return _loaded(files, layers, device, method)
 
 
 class Transformer:
     """An encoder's tokeniser, and its network up to the last of `layers`."""
 
-    def __init__(self, files: EncoderFiles, layers: tuple[int, ...], device: str) -> None:
+    def __init__(self, files: EncoderFiles, layers: tuple[int, ...], device: str, method: Method) -> None:
         self.layers, self.device = layers, checked_device(device)
+        self.prefix = " " if method.adds_space else ""
         config = _configuration(files)
-        config.num_hidden_layers = max(layers)
+        config.num_hidden_layers = max(layers) + 1 if method.runs_next_layer else max(layers)
         self.dim = int(config.hidden_size)
         self.tokeniser = transformers.AutoTokenizer.from_pretrained(
             files.folder, trust_remote_code=False, add_prefix_space=True, split_special_tokens=True
@@ -128,16 +158,25 @@ class Transformer:
         end = first + sample["special_tokens_mask"].count(0)
         return sample["input_ids"][:first], sample["input_ids"][end:]
 
+    def drops_spaces(self) -> bool:
+        """Whether a word needs a space before it to get the pieces that it has in running text."""
+        first, both = self.tokeniser(["a", "a a"], add_special_tokens=False)["input_ids"]
+        in_text = both[len(first) :]
+        alone, spaced = self._pieces_of(["a", " a"])
+        return bool(alone != in_text and spaced == in_text)
+
+    def _pieces_of(self, words: list[str]) -> list[list[int]]:
+        sentences = [[word] for word in words]
+        with self._tokenising:
+            found = self.tokeniser(
+                sentences, is_split_into_words=True, add_special_tokens=False, verbose=False
+            )
+        return list(found["input_ids"])
+
     def pieces(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """All the words' pieces, and where each word's start. A word that has none gets the unknown piece."""
         distinct = list(dict.fromkeys(words))
-        with self._tokenising:
-            found = self.tokeniser(
-                [[word[:_WORD_CHARACTERS]] for word in distinct],
-                is_split_into_words=True,
-                add_special_tokens=False,
-                verbose=False,
-            )["input_ids"]
+        found = self._pieces_of([self.prefix + word[:_WORD_CHARACTERS] for word in distinct])
         most, unknown = min(WORD_PIECES, self.room // 2), [self.tokeniser.unk_token_id or 0]
         of_word = {word: pieces[:most] or unknown for word, pieces in zip(distinct, found, strict=True)}
         in_order = [of_word[word] for word in words]
@@ -153,7 +192,7 @@ class Transformer:
 
         def work(batch: list[Window]) -> int:
             with one_thread():
-                states = self._states(batch, pieces)
+                states = self.states(batch, pieces)
             if not np.abs(states).max() <= np.finfo(np.float16).max:
                 raise RbmfeatError("the encoder gives numbers that are not finite, or too large")
             for window, rows in zip(batch, states, strict=True):
@@ -169,7 +208,7 @@ class Transformer:
             )
         return vectors
 
-    def _states(self, batch: list[Window], pieces: NDArray[np.int64]) -> NDArray[np.float32]:
+    def states(self, batch: list[Window], pieces: NDArray[np.int64]) -> NDArray[np.float32]:
         """(windows, pieces and padding, dim): the mean of the layers."""
         rows = [[*self.before, *pieces[w.pieces.start : w.pieces.stop].tolist(), *self.after] for w in batch]
         longest, padding = max(map(len, rows)), self.tokeniser.pad_token_id or 0

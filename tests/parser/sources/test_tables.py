@@ -4,7 +4,16 @@ import pytest
 from gensim.models import KeyedVectors
 from sklearn.base import clone
 
-from rbmfeat import FeatureModel, Parser, RbmfeatError, Tagger, WordVectors, load, read_treebank
+from rbmfeat import (
+    FeatureModel,
+    Parser,
+    RbmfeatError,
+    RbmfeatWarning,
+    Tagger,
+    WordVectors,
+    load,
+    read_treebank,
+)
 from rbmfeat.parser.sources.tables import read_table
 from rbmfeat.sample import path
 
@@ -70,3 +79,25 @@ def test_gensims_vectors_serve_as_ours():
     keyed = KeyedVectors(2)
     keyed.add_vectors(["the", "dog"], [[1, 0], [0, 1]])
     assert Parser("bl+fw1", vectors=keyed, epochs=1).fit(TRAIN).vectors_.words == ["the", "dog"]
+
+
+def test_a_table_that_matches_next_to_no_word_gets_one_warning(tmp_path):
+    rows = "".join(f"{len(word) % 2}1\t{word}\n" for word in TAGS)
+    (tmp_path / "paths").write_text(f"Brown clusters\nbits\tword\n{rows}")
+    (tmp_path / "mine.feat").write_text("table brown paths\nb0.form\nb0.table(brown)\n")
+    with pytest.warns(RbmfeatWarning, match="brown holds only 0 of .* begin with 'Brown', 'bits'") as caught:
+        Tagger(features=tmp_path / "mine.feat").fit(TRAIN)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(("kind", "content"), [("table", "café\tN\n"), ("vectors", "café 1 2\nthé 3 4\n")])
+def test_a_declared_file_may_name_its_encoding(tmp_path, kind, content):
+    def values(ending):
+        (tmp_path / "mine.feat").write_text(f"{kind} mine my file{ending}\nb0.form\n")
+        FeatureModel.of(tmp_path / "mine.feat").save(tmp_path / "saved.feat")
+        return FeatureModel.of(tmp_path / "saved.feat").sources["mine"].of_types(["café"])
+
+    (tmp_path / "my file").write_text(content, "latin-1")
+    with pytest.raises(RbmfeatError, match="where it is declared, as in encoding="):
+        values("")
+    assert list(values(" encoding=latin-1")[0]) in (["N"], [1, 2])

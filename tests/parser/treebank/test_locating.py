@@ -5,7 +5,13 @@ import zipfile
 import pytest
 
 from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.parser.treebank import locating
 from rbmfeat.parser.treebank.locating import training_files
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(locating, "RETRY_PAUSES", (0, 0), raising=False)
 
 
 def folder_with(tmp_path, names):
@@ -79,7 +85,7 @@ def test_an_unknown_name_is_refused(ud_server, name, message):
 
 def test_a_treebank_for_testing_only_is_refused(ud_server):
     with zipfile.ZipFile(ud_server.archive("UD_Toy-PUD", "master"), "w") as archive:
-        archive.writestr("UD_Toy-PUD-master/xx_pud-ud-test.conllu", "")
+        archive.writestr("UD_Toy-PUD-master/xx_pud-ud-test.conllu", "1\ta\n")
     with pytest.raises(RbmfeatError, match="no training file.*xx_pud-ud-test.conllu"):
         training_files("ud:Toy-PUD")
 
@@ -97,3 +103,36 @@ def test_a_missing_network_is_named(ud_server, monkeypatch):
         monkeypatch.setenv("RBMFEAT_UD_ADDRESS", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         with pytest.raises(RbmfeatError, match="cannot be downloaded from .*check the network"):
             training_files("ud:Toy-One")
+
+
+def test_a_download_is_tried_three_times(ud_server):
+    ud_server.failures = 5
+    with pytest.raises(RbmfeatError, match="status 503"):
+        training_files("ud:Toy-One")
+    assert training_files("ud:Toy-One").train and len(ud_server.requests) == 6
+
+
+def test_a_download_shows_its_progress_on_a_terminal(ud_server, caplog, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with caplog.at_level(logging.INFO, "rbmfeat"):
+        training_files("ud:Toy-One")
+    assert "Downloading: 0.00 bytes" in capsys.readouterr().err
+
+
+def test_an_empty_download_is_neither_kept_nor_used(ud_server):
+    zipfile.ZipFile(ud_server.archive("UD_Toy-None", "master"), "w").close()
+    with pytest.raises(RbmfeatError, match="holds no trees"):
+        training_files("ud:Toy-None")
+    assert not list((ud_server.cache / "treebanks").iterdir())
+    (ud_server.cache / "treebanks" / "ud_toy-one-master").mkdir()
+    assert training_files("ud:Toy-One").train
+
+
+def test_a_treebank_without_its_text_is_refused_until_that_is_merged_in(tmp_path):
+    (tmp_path / "README.md").write_text("License: CC BY-SA 4.0\nIncludes text: no\n")
+    (train := tmp_path / "xx-ud-train.conllu").write_text("1\t_\t_\tX\t_\t_\t0\troot\t_\t_\n")
+    for name in tmp_path, train:
+        with pytest.raises(RbmfeatError, match="Includes text: no"):
+            training_files(name)
+    train.write_text("1\tYes\t_\tX\t_\t_\t0\troot\t_\t_\n")
+    assert training_files(tmp_path).train == [train]

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from rbmfeat import Parser, PretrainedEncoder, read_treebank
+from rbmfeat import Parser, PretrainedEncoder, read_treebank, sample
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.evaluation import compare
 from rbmfeat.tools.experiments import run_experiment
@@ -119,3 +119,25 @@ def test_no_table_replaces_an_input(old, new, spec, tmp_path):
     with pytest.raises(RbmfeatError, match=f"{new}: is also an input"):
         run_experiment(spec(old, new), tmp_path)
     assert (tmp_path / new).read_bytes() == before
+
+
+def test_an_unwritable_table_or_a_wrong_setting_is_refused_before_any_work(spec, tmp_path):
+    (tmp_path / "out" / "small.tex").mkdir(parents=True)
+    with pytest.raises(RbmfeatError, match="small.tex: is a folder"):
+        run_experiment(spec(), tmp_path / "out")
+    with pytest.raises(RbmfeatError, match="tagger__epochs needs tagger to be set first"):
+        run_experiment(spec("epochs = 2", "tagger__epochs = 2"), tmp_path / "out")
+    assert not (tmp_path / "out" / "cache").exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*learned little")
+@pytest.mark.parametrize(("task", "stages"), [("parsing", "tagger = true"), ("pipeline", "folds = 1")])
+def test_a_grid_reaches_every_stage(tmp_path, task, stages):
+    read_treebank(sample.path("dev.conllu")).write(tmp_path / "trees")
+    (tmp_path / "poor.feat").write_text("b2.form.suffix1\n")
+    (tmp_path / "spec.toml").write_text(
+        f'task = "{task}"\ngiven = "text"\n[treebanks.a]\ntrain = "trees"\ntest = "trees"\n'
+        f'[grid]\n{stages}\nepochs = 1\ntagger__features = ["poor", "tagger"]\n'
+    )
+    poor, usual = run_experiment(tmp_path / "spec.toml", tmp_path / "out").rows
+    assert poor.mean("UPOS") < 70 < 90 < usual.mean("UPOS")

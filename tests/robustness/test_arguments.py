@@ -1,0 +1,148 @@
+"""Whatever stands in the place of an argument, a public function works or raises RbmfeatError."""
+
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+
+import rbmfeat
+from rbmfeat import Parser, RbmfeatError, WordRBM, WordVectors, load, pictures, read_treebank, sample
+from rbmfeat.adapters import spacy
+from rbmfeat.adapters.malt.nltk import MaltParser
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.parser import evaluation, sources
+from rbmfeat.tools import experiments
+from rbmfeat.tools.batch import parse_folder
+
+TREES = read_treebank(sample.path("dev.conllu"))[:4]
+VECTORS = WordVectors(["a", "b", "c"], np.eye(3))
+COUNTS = np.ones((30, 2))
+UNTRAINED = Parser("bl", epochs=1)
+
+# Each public function, with arguments that are right. A model that is needed is the file "model".
+CALLS = {
+    "evaluate": (rbmfeat.evaluate, TREES, TREES),
+    "evaluate_all": (rbmfeat.evaluate_all, TREES, TREES),
+    "compare": (rbmfeat.compare, TREES, TREES, TREES),
+    "compare_all": (evaluation.compare_all, TREES, TREES, TREES),
+    "count_all": (evaluation.count_all, TREES, TREES),
+    "mark": (evaluation.mark, TREES, TREES),
+    "breakdown": (evaluation.breakdown, evaluation.mark(TREES, TREES), "seen", TREES),
+    "paired_bootstrap": (evaluation.paired_bootstrap, COUNTS, COUNTS),
+    "select": (rbmfeat.select, "model", TREES, 2, TREES[:1]),
+    "audit": (rbmfeat.audit, TREES, 2),
+    "cross_validate": (rbmfeat.cross_validate, UNTRAINED, TREES, 2),
+    "tune": (lambda *given: rbmfeat.tune(*given, trials=1), UNTRAINED, TREES),
+    "distil": (lambda *given: rbmfeat.distil(*given, words=4), "model", TREES, "text.txt"),
+    "parse_folder": (parse_folder, "model", "in", "out"),
+    "read_spec": (experiments.read_spec, "spec.toml", "."),
+    "run_experiment": (experiments.run_experiment, "spec.toml", "results"),
+    "FeatureModel.of": (rbmfeat.FeatureModel.of, "bl"),
+    "FeatureModel.save": (rbmfeat.FeatureModel.of("bl").save, "saved"),
+    "WordRBM.fit": (WordRBM(dim=2, hidden=2, stacked=0, epochs=1).fit, "text.txt"),
+    "WordVectors": (WordVectors, ["a"], [[1]]),
+    "WordVectors.load": (WordVectors.load, "words.vec"),
+    "WordVectors.save": (VECTORS.save, "saved"),
+    "WordVectors.export": (VECTORS.export, "saved"),
+    "WordVectors.lookup": (VECTORS.lookup, ["a"]),
+    "WordVectors.neighbours": (VECTORS.neighbours, "a"),
+    "CodeFile": (lambda path: list(sources.CodeFile(path)), "mine.py"),
+    "WordTable": (lambda entries: sources.WordTable("mine", entries).values, {"a": "b"}),
+    "NamedVectors": (lambda vectors: sources.NamedVectors("mine", vectors).vectors, VECTORS),
+    "tree_svg": (pictures.tree_svg, TREES[0], TREES[0]),
+    "html_report": (pictures.html_report, TREES, TREES),
+    "audit_report": (pictures.audit_report, TREES, []),
+    "training_curves": (pictures.training_curves, {"one": [{"epoch": 1, "loss": 1.0}]}),
+    "vector_map": (pictures.vector_map, "words.vec", 3),
+    "save_figure": (lambda figure: pictures.save_figure(figure, "saved.svg"), None),
+    "spacy.load": (spacy.load, "model"),
+    "MaltParser": (MaltParser, "", "model"),
+    "MaltParser.train": (MaltParser().train, None),
+    "MaltParser.train_from_file": (MaltParser().train_from_file, "in/a"),
+}
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    return Parser("bl", tagger=True, epochs=1).fit(TREES)
+
+
+@pytest.fixture(autouse=True)
+def folder(teacher, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    TREES.write("in/a")
+    teacher.save("model")
+    VECTORS.save("words.vec")
+    (tmp_path / "text.txt").write_text("The dog sleeps .\n" * 20)
+    (tmp_path / "mine.py").touch()
+    (tmp_path / "spec.toml").write_text("[treebanks.a]\ntrain = 'in/a'\ntest = 'in/a'\n[grid]\nepochs = 1\n")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", CALLS)
+def test_no_argument_ends_in_a_raw_exception(name, teacher, tmp_path):
+    function, *right = CALLS[name]
+    refused = 0
+    for place in range(len(right)):
+        for wrong in tmp_path / "no" / "file", "Some text.", teacher, None, "", [], [1]:
+            try:
+                function(*right[:place], wrong, *right[place + 1 :])
+            except RbmfeatError:
+                refused += 1
+            shutil.rmtree(tmp_path / "no", ignore_errors=True)
+    assert refused
+
+
+def test_a_model_and_its_file_serve_alike(teacher, tmp_path):
+    assert str(rbmfeat.select("model", TREES, 2)) == str(rbmfeat.select(teacher, TREES, 2))
+    (written,) = parse_folder(teacher, "in", "out")
+    assert written.read_text() == str(teacher.predict(TREES))
+    assert (
+        spacy.load(teacher)("The dog sleeps.").to_json() == spacy.load("model")("The dog sleeps.").to_json()
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "message"),
+    [
+        (lambda: load("missing"), FileNotFoundError, "^missing: No such file"),
+        (lambda: read_treebank("in"), IsADirectoryError, "^in: Is a directory"),
+        (lambda: rbmfeat.evaluate(TREES, None), TypeError, "^parsed must be a Treebank or .*, not None"),
+        (
+            lambda: rbmfeat.cross_validate("model", TREES),
+            AttributeError,
+            "^model must be a Model, not 'model'",
+        ),
+    ],
+)
+def test_an_error_is_also_what_python_would_raise(call, kind, message):
+    with pytest.raises(RbmfeatError, match=message) as caught:
+        call()
+    sent = pickle.loads(pickle.dumps(caught.value))
+    assert isinstance(caught.value, kind) and isinstance(sent, kind) and str(sent) == str(caught.value)
+
+
+def test_a_fault_that_no_argument_explains_is_not_blamed_on_one():
+    @naming_mistakes
+    def faulty(name: str):
+        return name + 1
+
+    with pytest.raises(TypeError) as caught:
+        faulty("right")
+    assert not isinstance(caught.value, RbmfeatError)
+
+
+@pytest.mark.filterwarnings("ignore:.*learned little")
+def test_no_seed_means_one_from_numpy():
+    def trained(seed):
+        np.random.seed(seed)
+        rbm = WordRBM(dim=2, hidden=2, epochs=1, random_state=None).fit("text.txt")
+        parser = Parser(learner="network", hidden=4, tagger=True, epochs=1, random_state=None).fit(TREES)
+        assert rbm.random_state is parser.random_state is None
+        return rbm.vectors_.matrix.tolist(), parser.history_
+
+    first, again, other = trained(1), trained(1), trained(2)
+    assert first == again and first[0] != other[0] and first[1] != other[1]
+    assert rbmfeat.tune(Parser("bl", epochs=1, random_state=None), TREES, TREES, trials=1).score > 0
