@@ -5,8 +5,9 @@ import pytest
 from rbmfeat import Pipeline, read_treebank, sample
 from tests.validation import ud_faults
 
-# It runs on into the next sentence, after which no paragraph may start.
+# A paragraph whose first sentence runs on into the next, so that no other paragraph may follow that one.
 RUNS_ON = """\
+# newpar
 # sent_id = on{0}
 # text = Zork{0} tathe
 1	Zork{0}	zork	VERB	VB	_	0	root	_	_
@@ -18,15 +19,6 @@ RUNS_ON = """\
 # text = Yes
 1	Yes	yes	INTJ	UH	_	0	root	_	_
 
-# newpar
-# sent_id = new{0}
-# text = Zork{0} tathe ta
-1	Zork{0}	zork	VERB	VB	_	0	root	_	_
-2-3	tathe	_	_	_	_	_	_	_	_
-2	to	to	ADP	IN	_	3	case	_	_
-3	the	the	DET	DT	_	1	obl	_	_
-4	ta	ta	INTJ	UH	_	1	discourse	_	_
-
 """
 QUICK = "--pipeline", "--set", "folds=1", "--learner", "linear", "--epochs", 2, "--threads", 1
 
@@ -34,7 +26,7 @@ QUICK = "--pipeline", "--set", "folds=1", "--learner", "linear", "--epochs", 2, 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("valid")
-    trees = str(read_treebank(sample.path("dev.conllu"))) + RUNS_ON.format("a") + RUNS_ON.format("b")
+    trees = str(read_treebank(sample.path("dev.conllu"))) + "".join(map(RUNS_ON.format, "abcd"))
     (folder / "trees").write_text(trees)
     assert not ud_faults(folder / "trees")
     Pipeline(folds=1).fit(sample.path("train.conllu")).save(folder / "model")
