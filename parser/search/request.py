@@ -1,0 +1,97 @@
+"""What a request says, once it is parsed."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from rbmfeat.parser.search.limits import Expression
+
+# The features that stand for the parts of a label such as comp:obl@agent.
+LABEL_PARTS = {"1": "label.1", "2": "label.2", "deep": "label.deep"}
+
+
+class Key(NamedTuple):
+    """A feature of a node's word or, without a node, an item of the sentence's metadata."""
+
+    node: str | None
+    name: str
+
+
+class Condition(NamedTuple):
+    """On one feature, or one item of metadata. Only "=" and "<>" have values and expressions."""
+
+    name: str
+    operator: Literal["=", "<>", "present", "absent"]
+    values: frozenset[str] = frozenset()
+    expressions: tuple[Expression, ...] = ()
+
+
+class Description(NamedTuple):
+    """The node's word, or with `of_child` one of its dependents, meets all conditions of an alternative."""
+
+    node: str
+    alternatives: list[list[Condition]]
+    of_child: bool = False
+
+
+class Relation(NamedTuple):
+    """The first word heads the second, dominates it, stands just before it, or stands anywhere before it."""
+
+    first: str
+    operator: Literal["->", "->>", "<", "<<"]
+    second: str
+
+
+class Comparison(NamedTuple):
+    """Both values are present, and they are equal or they differ."""
+
+    first: Key
+    is_equal: bool
+    second: Key
+
+
+@dataclass
+class Block:
+    """The clauses between a pair of braces. `nodes` are those that it adds to the pattern's."""
+
+    nodes: list[str] = field(default_factory=list)
+    descriptions: list[Description] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    metadata: list[Condition] = field(default_factory=list)
+    edges: dict[str, str] = field(default_factory=dict)  # the dependent of each edge that has a name
+
+    @property
+    def reads_metadata(self) -> bool:
+        compared = (key for first, _, second in self.comparisons for key in (first, second))
+        return bool(self.metadata) or any(key.node is None for key in compared)
+
+    @property
+    def reads_trees(self) -> bool:
+        has_edge = any(relation.operator in ("->", "->>") for relation in self.relations)
+        return has_edge or any(description.of_child for description in self.descriptions)
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    """A parsed request. Make one with `parse_request` or `read_request`."""
+
+    text: str
+    pattern: Block  # all `pattern` and `global` blocks together
+    required: list[Block]  # each `with`
+    forbidden: list[Block]  # each `without`
+
+    @property
+    def nodes(self) -> list[str]:
+        """The names that a match binds, in the order in which the pattern first has them."""
+        return self.pattern.nodes
+
+    @property
+    def reads_metadata(self) -> bool:
+        return any(block.reads_metadata for block in (self.pattern, *self.required, *self.forbidden))
+
+    @property
+    def reads_trees(self) -> bool:
+        return any(block.reads_trees for block in (self.pattern, *self.required, *self.forbidden))
+
+    def __repr__(self) -> str:
+        return f"<Request {self.text!r}>"

@@ -1,0 +1,371 @@
+"""From the text of a request to a `Request`, by recursive descent. docs/search.md describes the language."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
+from rbmfeat.core.files import PathLike, display_name, read_text
+from rbmfeat.parser.search.cursor import Cursor
+from rbmfeat.parser.search.limits import MAX_CHARACTERS, MAX_CONDITIONS, MAX_NODES, Expression
+from rbmfeat.parser.search.request import (
+    LABEL_PARTS,
+    Block,
+    Comparison,
+    Condition,
+    Description,
+    Key,
+    Relation,
+    Request,
+)
+
+_NAME = r"[^\W\d]\w*+"
+_FEATURE = r"(?:(?i:FEATS|MISC)\.)?\w(?:[\w:]|-(?=\w))*+(?:\[\w+\])?"  # as in Number[psor] or PARSEME:MWE
+_METADATA = r"\w(?:[\w:.]|-(?=\w))*+"
+_BARE = r"""[^\s\[\]{}|,;=<>!^*%"“”„/][^\s\[\]{}|,;=<>%"“”]*+"""
+_STRING = r'"(?:[^"\\\n]|\\.)*+"|[“„](?:[^“”\\\n]|\\.)*+[”“]'
+_META = r"meta\."
+_EQUALITY = r"=|<>"
+
+# What Grew has and we have not, by how a clause of that kind begins.
+_LEFT_OUT = {
+    r"is_(?:not_)?(?:cyclic|forest|tree|projective)\b": "a condition on the shape of the whole graph",
+    r"(?:delta|length)\s*\(": "a distance by delta() or length()",
+    _NAME + r"\s*><": "the crossing of edges",
+}
+
+
+def parse_request(text: str, name: str = "request") -> Request:
+    """Parses a request. A mistake is raised with its line and column, under `name`.
+
+    Examples
+    --------
+    >>> parse_request("pattern { V -[obj]-> O; V [lemma=buy] }").nodes
+    ['V', 'O']
+    """
+    if not isinstance(text, str):
+        raise RbmfeatError(f"a request is a string, not {quoted(repr(text))}")
+    if len(text) > MAX_CHARACTERS:
+        raise RbmfeatError(f"is longer than the limit of {MAX_CHARACTERS:,} characters", name)
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    return _Parser(Cursor(text, name)).request()
+
+
+def read_request(path: PathLike, encoding: str = "utf-8") -> Request:
+    """Parses the request in a file."""
+    text = ""
+    for chunk in read_text(path, encoding):
+        text += chunk
+        if len(text) > MAX_CHARACTERS:
+            break
+    return parse_request(text, display_name(path))
+
+
+def parse_key(text: str, request: Request) -> Key:
+    """What to count by or to show: "X.lemma", "e.label", or metadata as "meta.genre" or just "genre"."""
+    text = unicodedata.normalize("NFC", text.strip())
+    owner, dot, name = text.partition(".")
+    if not owner or (dot and not name):
+        raise RbmfeatError(f"{quoted(text)} is no key: write one such as X.lemma or meta.genre")
+    if text in request.nodes or text in request.pattern.edges:
+        example = "lemma" if text in request.nodes else "label"
+        raise RbmfeatError(f"{quoted(text)} needs a feature, as in {text}.{example}")
+    if not dot or "::" in owner:
+        return Key(None, text)
+    if owner == "meta":
+        return Key(None, name)
+    if owner in request.pattern.edges:
+        return _key_of_edge(request.pattern.edges[owner], name)
+    if owner not in request.nodes:
+        raise RbmfeatError(f"in the key {quoted(text)}: {unknown('node', owner, request.nodes)}")
+    if not re.fullmatch(_FEATURE, name):
+        raise RbmfeatError(f"in the key {quoted(text)}: {quoted(name)} is no name of a feature")
+    return Key(owner, name)
+
+
+def _key_of_edge(dependent: str, name: str) -> Key:
+    features = {"label": "deprel"} | LABEL_PARTS
+    if name not in features:
+        raise RbmfeatError(f"an edge's {quoted(name)} is not supported, only its {', '.join(features)}")
+    return Key(dependent, features[name])
+
+
+class _Parser:
+    """Each method takes what it is named for from the cursor. Clauses go into `_block`."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+        self._pattern = self._block = Block()
+        self._size = 0
+        # Names that must be nodes, each with its block and place. A later clause may yet declare them.
+        self._mentions: list[tuple[Block, str, int]] = []
+
+    def request(self) -> Request:
+        cursor = self._cursor
+        filters: dict[str, list[Block]] = {"with": [], "without": []}
+        while not cursor.at_end or not self._size:
+            if found := cursor.sees(r"(?:commands|rule|strat|package|include|import)\b"):
+                raise self._left_out(f"rewriting ({found[0]})")
+            wanted = "pattern, with, without or global"
+            keyword = cursor.expect(r"(?i:pattern|without|with|global)\b", wanted).lower()
+            self._block = self._pattern
+            if keyword in filters:
+                self._block = Block()
+                filters[keyword].append(self._block)
+            self._clauses(is_global=keyword == "global")
+        self._check_names([*filters["with"], *filters["without"]])
+        return Request(cursor.text, self._pattern, filters["with"], filters["without"])
+
+    def _check_names(self, filters: list[Block]) -> None:
+        for block in filters:
+            block.nodes = [node for node in block.nodes if node not in self._pattern.nodes]
+        for block in [self._pattern, *filters]:
+            if len({*self._pattern.nodes, *block.nodes}) > MAX_NODES:
+                raise RbmfeatError(f"has more than the limit of {MAX_NODES} nodes", self._cursor.name)
+        for block, name, place in self._mentions:
+            if name in block.edges or name in self._pattern.edges:
+                cause = f"{name} names an edge; an edge's place among words or edges is not supported"
+                raise self._cursor.mistake(cause, place)
+            if name not in block.nodes and name not in self._pattern.nodes:
+                cause = f"unknown node {quoted(name)}: declare it by an edge, or as {name[:60]} []"
+                raise self._cursor.mistake(cause, place)
+
+    def _clauses(self, is_global: bool) -> None:
+        cursor = self._cursor
+        self._grow()
+        cursor.expect(r"\{", "{")
+        while not cursor.take(r"\}"):
+            if cursor.take(";"):
+                continue
+            self._grow()
+            for beginning, what in _LEFT_OUT.items():
+                if cursor.sees(beginning):
+                    raise self._left_out(what)
+            if is_global or cursor.sees(rf"!?\s*{_META}"):
+                self._metadata_clause()
+            else:
+                self._clause()
+            if not cursor.sees(r"[;}]") and not cursor.at_new_line:
+                raise cursor.unexpected("; or }")
+
+    def _metadata_clause(self) -> None:
+        is_absent = self._cursor.take("!")
+        self._cursor.take(_META)
+        name = self._metadata_name()
+        if is_absent:
+            self._block.metadata.append(Condition(name, "absent"))
+        else:
+            self._value_clause(Key(None, name))
+
+    def _metadata_name(self) -> str:
+        if self._cursor.sees(_STRING):
+            return self._string()
+        return self._cursor.expect(_METADATA, "the name of an item of metadata, or }")
+
+    def _clause(self) -> None:
+        cursor = self._cursor
+        if cursor.sees(rf"{_NAME}\.__id__"):
+            self._order_clause(suffix=r"\.__id__")
+        elif cursor.take("!"):
+            key = self._key()
+            self._add(key, Condition(key.name, "absent"))
+        elif cursor.sees(rf"{_NAME}\."):
+            self._value_clause(self._key())
+        elif cursor.sees(rf"{_NAME}\s*[<>]"):
+            self._order_clause()
+        elif cursor.sees(rf"{_NAME}\s*\["):
+            self._node_clause()
+        else:
+            self._edge_clause()
+
+    def _node_clause(self) -> None:
+        node = self._declared("a node")
+        alternatives = [self._features()]
+        while self._cursor.take(r"\|"):
+            self._grow()
+            alternatives.append(self._features())
+        self._block.descriptions.append(Description(node, alternatives))
+
+    def _features(self) -> list[Condition]:
+        cursor = self._cursor
+        cursor.expect(r"\[", "[")
+        conditions: list[Condition] = []
+        while not cursor.take(r"\]"):
+            if conditions:
+                cursor.expect(",", "a comma or ]")
+            is_absent = cursor.take("!")
+            name = self._feature_name()
+            conditions.append(Condition(name, "absent") if is_absent else self._condition(name))
+        return conditions
+
+    def _feature_name(self) -> str:
+        self._grow()
+        if found := self._cursor.sees(r"(?:textform|wordform|__id__)\b"):
+            raise self._left_out(f"the feature {found[0]}")
+        return self._cursor.expect(_FEATURE, "a feature")
+
+    def _condition(self, name: str) -> Condition:
+        """What follows the name of a feature: nothing, or = or <> and values."""
+        operator = self._cursor.take(_EQUALITY)
+        if operator is None and self._cursor.sees("[<>]"):
+            raise self._left_out("comparing values by size")
+        if operator is None and self._cursor.sees("!="):
+            raise self._cursor.mistake("write <> for !=")
+        if operator is None or (operator == "=" and self._cursor.take(r"\*")):
+            return Condition(name, "present")
+        return self._values(name, "=" if operator == "=" else "<>")
+
+    def _values(self, name: str, operator: Literal["=", "<>"]) -> Condition:
+        cursor = self._cursor
+        values, expressions = set(), []
+        while True:
+            if cursor.sees(r're["“„]'):
+                expressions.append(self._expression())
+            elif cursor.sees(r'["“„]'):
+                values.add(self._string())
+            elif cursor.sees("/"):
+                raise self._left_out("a regular expression between slashes", 'write re"..."')
+            elif cursor.sees(r"'[^'\s]+'"):
+                raise cursor.mistake('a string stands in double quotes: "..."')
+            else:
+                values.add(cursor.expect(_BARE, "a value (in double quotes, if it is a sign)"))
+            if not cursor.take(r"\|"):
+                return Condition(name, operator, frozenset(values), tuple(expressions))
+
+    def _quoted(self) -> str:
+        text = self._cursor.take(_STRING)
+        if text is None:
+            raise self._cursor.mistake("this quote is not closed on its line")
+        return text[1:-1]
+
+    def _string(self) -> str:
+        return re.sub(r'\\(["“”\\])', r"\1", self._quoted())
+
+    def _expression(self) -> Expression:
+        self._grow()
+        place = self._cursor.place
+        self._cursor.take("re")
+        source = self._quoted()
+        try:
+            return Expression(source)
+        except RbmfeatError as error:
+            raise self._cursor.mistake(error.cause, place) from None
+
+    def _value_clause(self, key: Key) -> None:
+        """What follows a key such as X.lemma: a condition, or = or <> and another key."""
+        cursor = self._cursor
+        # Metadata is often compared with bare values that hold a dot, such as names of files.
+        other = _NAME if key.node else "|".join(["meta", *self._pattern.nodes, *self._block.nodes])
+        if cursor.sees(rf"(?:{_EQUALITY})\s*(?:{other})\.[\w\"]"):
+            is_equal = cursor.take(_EQUALITY) == "="
+            self._block.comparisons.append(Comparison(key, is_equal, self._key()))
+        else:
+            self._add(key, self._condition(key.name))
+
+    def _key(self) -> Key:
+        cursor, place = self._cursor, self._cursor.place
+        if cursor.take(_META):
+            return Key(None, self._metadata_name())
+        owner = cursor.expect(rf"{_NAME}\.", "a node's feature, such as X.lemma")[:-1]
+        name = self._feature_name()
+        edges = self._pattern.edges | self._block.edges
+        if owner not in edges:
+            self._mentions.append((self._block, owner, place))
+            return Key(owner, name)
+        try:
+            return _key_of_edge(edges[owner], name)
+        except RbmfeatError as error:
+            raise cursor.mistake(error.cause, place) from None
+
+    def _add(self, key: Key, condition: Condition) -> None:
+        if key.node is None:
+            self._block.metadata.append(condition)
+        else:
+            self._block.descriptions.append(Description(key.node, [[condition]]))
+
+    def _order_clause(self, suffix: str = "") -> None:
+        """X < Y, X << Y or their mirror images. With the suffix .__id__, < means what << does."""
+        first = self._mentioned(suffix)
+        if self._cursor.sees("<>"):
+            raise self._left_out("<> between nodes or edges", "distinct names match distinct words anyway")
+        sign = self._cursor.expect("<<|>>|<|>", "< or >")
+        second = self._mentioned(suffix)
+        if ">" in sign:
+            first, second = second, first
+        self._block.relations.append(Relation(first, "<<" if suffix or len(sign) == 2 else "<", second))
+
+    def _edge_clause(self) -> None:
+        cursor, block, place = self._cursor, self._block, self._cursor.place
+        name = (cursor.take(rf"{_NAME}\s*:") or "").rstrip(":").strip()
+        head = None if cursor.take(r"\*") else self._declared("a clause or }")
+        if cursor.take("->>"):
+            if name or head is None:
+                raise cursor.mistake("->> joins two nodes, and takes no name", place)
+            block.relations.append(Relation(head, "->>", self._declared("a node")))
+            return
+        label = [] if cursor.take("->") else self._label()
+        if head is not None and not name and cursor.take(r"\*"):
+            block.descriptions.append(Description(head, [label], of_child=True))
+            return
+        dependent = self._declared("a node")
+        if head is None:
+            label.append(Condition("head", "present"))
+        else:
+            block.relations.append(Relation(head, "->", dependent))
+            if any(condition.operator == "=" and condition.values == {"root"} for condition in label):
+                warn(f"no word stands above a root: to find one, write {dependent} [deprel=root]")
+        block.descriptions.append(Description(dependent, [label]))
+        if name in [*block.edges, *block.nodes, *self._pattern.edges, *self._pattern.nodes, "meta"]:
+            raise cursor.mistake(f"the name {quoted(name)} is taken", place)
+        if name:
+            block.edges[name] = dependent
+
+    def _label(self) -> list[Condition]:
+        """-[...]->, as conditions on the dependent."""
+        cursor = self._cursor
+        cursor.expect(r"-\[", "[, an arrow such as -> or -[obj]->, < or <<")
+        if cursor.sees(r'(?:[^\]"]*[\s|,^!])?(?:E:|enhanced\b)'):
+            raise self._left_out("an enhanced edge", 'DEPS can be searched as text, by [deps=re"..."]')
+        if cursor.sees(r"!|\w+\s*(?:=|<>)"):
+            conditions = [self._label_part()]
+            while cursor.take(","):
+                conditions.append(self._label_part())
+        else:
+            conditions = [self._values("deprel", "<>" if cursor.take(r"\^") else "=")]
+        if cursor.sees(r"\]->>"):
+            raise self._left_out("a label on ->>")
+        cursor.expect(r"\]->", "]->")
+        return conditions
+
+    def _label_part(self) -> Condition:
+        self._grow()
+        is_absent = self._cursor.take("!")
+        part = LABEL_PARTS[self._cursor.expect(r"(?:1|2|deep)\b", "a part of a label: 1, 2 or deep")]
+        return Condition(part, "absent") if is_absent else self._condition(part)
+
+    def _declared(self, wanted: str) -> str:
+        place = self._cursor.place
+        node = self._cursor.expect(_NAME, wanted)
+        if self._cursor.sees(r"\$"):
+            raise self._left_out("a node with $, which may share its word,")
+        if node in [*self._block.edges, *self._pattern.edges, "meta"]:
+            raise self._cursor.mistake(f"the name {quoted(node)} is taken", place)
+        if node not in self._block.nodes:
+            self._block.nodes.append(node)
+        return node
+
+    def _mentioned(self, suffix: str) -> str:
+        place = self._cursor.place
+        node = self._cursor.expect(_NAME, "a node")
+        if suffix:
+            self._cursor.expect(suffix, ".__id__")
+        self._mentions.append((self._block, node, place))
+        return node
+
+    def _grow(self) -> None:
+        self._size += 1
+        if self._size > MAX_CONDITIONS:
+            raise self._cursor.mistake(f"this is past the limit of {MAX_CONDITIONS} clauses and conditions")
+
+    def _left_out(self, what: str, advice: str = "") -> RbmfeatError:
+        return self._cursor.mistake(f"{what} is not supported" + (f"; {advice}" if advice else ""))

@@ -1,0 +1,131 @@
+"""Matches as text, a chunk at a time: a concordance, CSV, JSON Lines, CoNLL-U, or a table of frequencies."""
+
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.tables import Table, delimited, printable, text_width
+from rbmfeat.parser.search.limits import MAX_TABLE_ROWS
+from rbmfeat.parser.search.matches import Match, Matches, table_header
+from rbmfeat.parser.search.request import Request
+from rbmfeat.parser.treebank.converting import convert
+from rbmfeat.parser.treebank.documents import NO_DOCUMENT
+
+_CONTEXT = 32  # places in a terminal, before the first matched word and after the last
+_CONTEXT_WORDS = 32  # enough to fill them; between matched words, more than these are cut
+_MATCHES_COMMENT = "# matches ="
+
+
+def concordance(parts: Iterable[Matches], name_files: bool = False) -> Iterator[str]:
+    """A line for each match: its sentence's id, and its words in their context, the first ones aligned."""
+    width = 0
+    for matches in parts:
+        labels = {
+            sentence: printable(sentence_label(matches, sentence, name_files))
+            for sentence in set(matches.sentences.tolist())
+        }
+        width = max([width, *map(text_width, labels.values())])
+        for match in matches:
+            label = labels[match.sentence.index]
+            left, rest = in_context(matches, match)
+            padding = width - text_width(label) + 2 + (_CONTEXT - text_width(left) if match else 0)
+            yield f"{label}{' ' * padding}{left}{rest}\n"
+
+
+def sentence_label(matches: Matches, sentence: int, name_file: bool) -> str:
+    """Its `sent_id`, or else its number in its file."""
+    label = matches.treebank[sentence].sent_id or str(matches.preceding + sentence + 1)
+    file = matches.treebank.file_of(matches.treebank.starts[sentence])
+    return f"{file}:{label}" if name_file else label
+
+
+def in_context(matches: Matches, match: Match) -> tuple[str, str]:
+    """The text before the first matched word, and that from there on, with each one as [NODE form]."""
+    if not match:
+        return "", printable(match.sentence.text)
+    phrases, start = matches.wording(match.sentence.index)
+    end = start + len(match.sentence)
+    words = sorted((start + token.id - 1, f"[{node} {token.form}]") for node, token in match.items())
+
+    def spaced(first: int, stop: int) -> str:
+        """The words, with the gap that follows them."""
+        return phrases.text(first, stop) + phrases.gap(stop - 1) if first < stop else ""
+
+    (first, marked), last = words[0], words[-1][0]
+    for (earlier, _), (word, mark) in itertools.pairwise(words):
+        if word - earlier - 1 > _CONTEXT_WORDS:
+            between = f"{phrases.text(earlier + 1, earlier + 6)} … {spaced(word - 5, word)}"
+        else:
+            between = spaced(earlier + 1, word)
+        marked += phrases.gap(earlier) + between + mark
+    left = spaced(max(start, first - _CONTEXT_WORDS), first)
+    right = phrases.gap(last) + phrases.text(last + 1, min(end, last + 1 + _CONTEXT_WORDS))
+    return _cut(printable(left)[::-1])[::-1], printable(marked) + _cut(printable(right.rstrip()))
+
+
+def _cut(text: str) -> str:
+    """As much of the text's beginning as fits the context."""
+    if text_width(text[: _CONTEXT + 1]) <= _CONTEXT >= len(text):
+        return text
+    text = text[: _CONTEXT - 1]
+    while text_width(text) >= _CONTEXT:
+        text = text[:-1]
+    return text + "…"
+
+
+def as_csv(parts: Iterable[Matches], request: Request, keys: Sequence[str] = ()) -> Iterator[str]:
+    yield delimited([table_header(request, keys)])
+    for matches in parts:
+        yield from (delimited([row]) for row in matches.rows(*keys))
+
+
+def as_json_lines(records: Iterable[dict[str, Any]]) -> Iterator[str]:
+    for record in records:
+        line = json.dumps(record, ensure_ascii=False)
+        # Some readers end a line at these.
+        yield line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085") + "\n"
+
+
+def as_conllu(parts: Iterable[Matches]) -> Iterator[str]:
+    """Each sentence that has matches, once, with a comment that lists them. Documents stay what they were."""
+    current = NO_DOCUMENT
+    for matches in parts:
+        treebank = convert(matches.treebank, "conllu")
+        for sentence, found in itertools.groupby(matches, lambda match: match.sentence):
+            lines = str(treebank[sentence.index]).strip("\n").split("\n")
+            lines = [line for line in lines if not line.startswith(_MATCHES_COMMENT)]
+            if matches.request.nodes:
+                listed = (" ".join(f"{node}={token.id}" for node, token in match.items()) for match in found)
+                first_word = next(i for i, line in enumerate(lines) if line[:1].isdigit())
+                lines.insert(first_word, f"{_MATCHES_COMMENT} {'; '.join(listed)}")
+            document = matches.values.documents.of(sentence.index)
+            if document is not current and not {"newdoc", "newdoc id"} & sentence.metadata.keys():
+                lines = document.comments() + lines
+            current = document
+            yield "\n".join(lines) + "\n\n"
+
+
+class Frequencies:
+    """How many matches have each combination of the keys' values, summed over chunks."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._keys = keys
+        self._counts: Counter[Any] = Counter()
+
+    def add(self, matches: Matches) -> None:
+        self._counts.update(matches.counts(*self._keys))
+        if len(self._counts) > MAX_TABLE_ROWS:
+            raise RbmfeatError(f"the table is past the limit of {MAX_TABLE_ROWS:,} rows; count by fewer keys")
+
+    def table(self) -> Table:
+        """The commonest first, and equally common ones in the order of their values."""
+        total = self._counts.total()
+        rows = [
+            [*(values if len(self._keys) > 1 else [values]), count, 100 * count / total]
+            for values, count in sorted(self._counts.items(), key=lambda item: (-item[1], item[0]))
+        ]
+        header = [f"meta.{key}" if key in ("count", "percent") else key for key in self._keys]
+        return Table([*header, "count", "percent"], rows)

@@ -1,0 +1,128 @@
+"""rbmfeat search"""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from rbmfeat.cli import _options
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import write_atomically, write_text
+from rbmfeat.core.tables import Table
+from rbmfeat.parser.search import Matches, Request, Search, parse_request, read_request, writing
+from rbmfeat.parser.search.searching import treebank_files
+from rbmfeat.parser.search.syntax import parse_key
+from rbmfeat.parser.treebank import stream_treebank
+
+_KINDS = ("csv", "jsonl", "conllu")
+
+
+@click.command()
+@click.argument("text", metavar="REQUEST")
+@click.argument(
+    "paths",
+    metavar="FILE_OR_FOLDER...",
+    type=click.Path(exists=True, allow_dash=True),
+    nargs=-1,
+    required=True,
+)
+@click.option("--count", is_flag=True, help="Print the number of matches alone.")
+@click.option("--by", multiple=True, metavar="KEY", help="Count by X.lemma, meta.genre...; repeatable.")
+@click.option("--to", type=click.Choice(_KINDS, False), help="The output's format.  [default: by its name]")
+@click.option("--column", "columns", multiple=True, metavar="KEY", help="Add to csv or jsonl; repeatable.")
+@_options.output("The file to write.  [default: standard output]", default="-")
+@click.option("--report", type=_options.Output(), help="Also write an HTML page, with the matches drawn.")
+@click.option(
+    "--trees", type=click.IntRange(0, 10_000), default=200, show_default=True, help="How many the page draws."
+)
+@click.option("--pattern", help="Which files of a folder to search.  [default: *.conll*, or else all]")
+@_options.data_format
+@_options.encoding
+def command(
+    text: str,
+    paths: tuple[str, ...],
+    count: bool,
+    by: tuple[str, ...],
+    to: str | None,
+    columns: tuple[str, ...],
+    output: str,
+    report: str | None,
+    trees: int,
+    pattern: str | None,
+    data_format: str | None,
+    encoding: str,
+) -> None:
+    """Find the trees that match REQUEST, and print a concordance.
+
+    REQUEST is in the language of Grew-match, or names a file that is:
+
+    \b
+      rbmfeat search 'pattern { V -[obj]-> O; V [lemma=buy] }' parsed.conllu --by O.lemma
+    """
+    if to is None and not count:
+        to = next((kind for kind in _KINDS if f".{kind}" in Path(output.lower()).suffixes[-2:]), None)
+    _check_flags(count, by, to, columns)
+    if report is not None and os.path.realpath(report) == os.path.realpath(output):
+        raise RbmfeatError("is named by both --report and --output", report)
+    request = read_request(text) if "{" not in text and os.path.isfile(text) else parse_request(text)
+    for key in (*by, *columns):
+        parse_key(key, request)
+    files = list(treebank_files(paths, pattern))
+    streams = (stream_treebank(file, data_format, encoding) for file in files)
+    search, frequencies = Search(request), writing.Frequencies(by)
+    if report:
+        from rbmfeat.tools.pictures.matches import SearchReport
+
+        page = SearchReport(request, trees, len(files) > 1)
+
+    def parts() -> Iterator[Matches]:
+        for stream in streams:
+            for matches in search.matches(stream, documents=bool(to or by)):
+                if report:
+                    page.add(matches)
+                yield matches
+
+    table = None
+    if count:
+        lines: Iterable[str] = [f"{sum(map(len, parts()) if report else map(search.count, streams))}\n"]
+    elif by:
+        for matches in parts():
+            frequencies.add(matches)
+        table = frequencies.table()
+        lines = _table_lines(table, to)
+    else:
+        lines = _match_lines(parts(), request, to, columns, len(files) > 1)
+    with write_atomically(output) as written:
+        for line in lines:
+            written.write(line.encode(errors="replace"))  # a file's name need not be UTF-8
+        if report:
+            write_text(report, page.html(table))
+    search.warn_of_absent()
+
+
+def _check_flags(count: bool, by: tuple[str, ...], to: str | None, columns: tuple[str, ...]) -> None:
+    if count and (by or to):
+        raise click.UsageError("--count prints one number; it goes with neither --by nor --to")
+    if by and to == "conllu":
+        raise click.UsageError("--by makes a table, which can be csv or jsonl, but not conllu")
+    if columns and (by or to not in ("csv", "jsonl")):
+        raise click.UsageError("--column adds to the matches that --to csv or --to jsonl writes")
+
+
+def _table_lines(table: Table, to: str | None) -> Iterable[str]:
+    if to == "jsonl":
+        return writing.as_json_lines(dict(zip(table.header, row, strict=True)) for row in table.rows)
+    return [table.csv() if to == "csv" else table.text()]
+
+
+def _match_lines(
+    parts: Iterable[Matches], request: Request, to: str | None, columns: tuple[str, ...], name_files: bool
+) -> Iterable[str]:
+    if to == "csv":
+        return writing.as_csv(parts, request, columns)
+    if to == "jsonl":
+        return writing.as_json_lines(record for matches in parts for record in matches.records(*columns))
+    if to == "conllu":
+        return writing.as_conllu(parts)
+    return writing.concordance(parts, name_files)
