@@ -14,7 +14,7 @@ from rbmfeat.core.tables import Cell, Table
 from rbmfeat.parser.search import Search
 from rbmfeat.parser.treebank import stream_treebank, treebank_writer
 
-_ROUNDS = 3
+_ROUNDS = 5
 _REQUESTS = (
     "pattern { V -[obj]-> O; V [lemma=make] }",
     "pattern { V -[nsubj]-> S; V << S }",
@@ -27,7 +27,7 @@ _REQUESTS = (
 )
 _HOPELESS = (
     "pattern { A []; B []; C []; D []; E []; F [] }",
-    r'global { text = re"(.*)*(.*)*(.*)*\1\2@@" }',
+    r'global { text = re"(.*)*(.*)*(.*)*\1\2[@~]{2}" }',
 )
 
 
@@ -71,9 +71,14 @@ def _refused(request: str, path: Path) -> None:
 def speed(bench: Bench) -> Table:
     """Processor time, the best of a few rounds. A count includes its own reading, as a stream."""
     path = _corpus(bench, 1_000_000)
-    works = [partial(_read, path), *(partial(_count, request, path) for request in _REQUESTS)]
-    reading, *counting = np.min([list(map(_cpu_seconds, works)) for _ in range(_ROUNDS)], axis=0).tolist()
-    rows: list[list[Cell]] = [["reading alone", None, reading, 1.0]]
+    works = [partial(_read, path), partial(read_treebank, path)]
+    works += [partial(_count, request, path) for request in _REQUESTS]
+    rounds = [list(map(_cpu_seconds, works)) for _ in range(_ROUNDS)]
+    reading, whole, *counting = np.min(rounds, axis=0).tolist()
+    rows: list[list[Cell]] = [
+        ["reading as a stream", None, reading, 1.0],
+        ["read_treebank", None, whole, whole / reading],
+    ]
     for request, seconds in zip(_REQUESTS, counting, strict=True):
         rows.append([request, _count(request, path), seconds, seconds / reading])
     for request in _HOPELESS:

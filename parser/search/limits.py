@@ -1,12 +1,6 @@
 """How much a request may ask for, so that none hangs. docs/search.md states these figures."""
 
-import math
-import re
-import time
-import warnings
-from collections.abc import Sequence
-
-from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.errors import RbmfeatError
 
 MAX_CHARACTERS = 100_000
 MAX_NODES = 20  # of the pattern and any one `with` or `without`
@@ -20,7 +14,6 @@ MATCHES = 2_000_000, 50
 EXPRESSION_SECONDS = 2, 50e-6
 
 _NARROW = "tie the nodes together by edges or order, or describe them more narrowly"
-_COUNT = re.compile(r"\{([\d\s]+)")
 
 
 class Allowance:
@@ -52,41 +45,3 @@ class Budget:
     def refill(self, words: int) -> None:
         for allowance in (self.steps, self.matches, self.seconds):
             allowance.refill(words)
-
-
-class Expression:
-    """A regular expression in Python's syntax. The `regex` package runs it, since `re` cannot be stopped."""
-
-    def __init__(self, source: str) -> None:
-        import regex
-
-        # `regex` writes counted repetitions out as it compiles, which no timeout covers.
-        counts = (int("0" + "".join(count.split())[:20]) for count in _COUNT.findall(source))
-        if len(source) * math.prod(max(count, 1) for count in counts) > MAX_UNROLLED:
-            raise RbmfeatError("the counts of repetition in this regular expression are past the limit")
-        self.source = source
-        try:
-            with warnings.catch_warnings(action="ignore"):  # of what later Pythons may read otherwise
-                re.compile(source)
-            self._compiled = regex.compile(source, regex.VERSION0)
-        except (re.error, regex.error, OverflowError, ValueError) as error:
-            raise RbmfeatError(f"not a regular expression: {getattr(error, 'msg', error)}") from None
-        except RecursionError:
-            raise RbmfeatError("the regular expression is nested too deeply") from None
-
-    def matches(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
-        """Per value, whether the expression matches all of it. The processor time comes out of `seconds`."""
-        found = []
-        now = time.thread_time()
-        deadline = now + seconds.left
-        for value in values:
-            try:
-                found.append(self._compiled.fullmatch(value, timeout=deadline - now) is not None)
-                now = time.thread_time()
-            except (TimeoutError, MemoryError):
-                now = deadline
-            if now >= deadline:
-                cause = f"the regular expression {quoted(self.source)} is past the limit of work"
-                raise RbmfeatError(f"{cause} at {quoted(value)}; avoid a repetition within a repetition")
-        seconds.left = deadline - now
-        return found

@@ -135,11 +135,13 @@ class Matcher:
             candidates[description.node] = self._described(description, among)
         waiting = self._tests(block)
         waiting += [_Test({n}, partial(_is_among, n, candidates[n])) for n in given if n in candidates]
-        sizes = {node: np.count_nonzero(candidates[node]) for node in block.nodes}
+        sizes = {node: int(np.count_nonzero(candidates[node])) for node in block.nodes}
         below = {second for _, operator, second in block.relations if operator == "->>"}
+        heads = {first for first, operator, _ in block.relations if operator == "->"}
 
-        def cost(link: _Link) -> tuple[int, bool, int]:
-            return NARROWEST_FIRST.index(link.way), link.node in below, sizes[link.node]
+        def cost(link: _Link) -> tuple[int, ...]:
+            """No way leads up ->>, so its top comes first; and the way up -> is quicker than the way down."""
+            return NARROWEST_FIRST.index(link.way), link.node in below, sizes[link.node], link.node in heads
 
         bound = list(given)
         plan = _Plan(_due(waiting, bound), [])

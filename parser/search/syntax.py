@@ -7,7 +7,8 @@ from typing import Literal
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
 from rbmfeat.core.files import PathLike, display_name, read_text
 from rbmfeat.parser.search.cursor import Cursor
-from rbmfeat.parser.search.limits import MAX_CHARACTERS, MAX_CONDITIONS, MAX_NODES, Expression
+from rbmfeat.parser.search.expressions import Expression
+from rbmfeat.parser.search.limits import MAX_CHARACTERS, MAX_CONDITIONS, MAX_NODES
 from rbmfeat.parser.search.request import (
     LABEL_PARTS,
     Block,

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.ext.transition.trees import find_faults
 from rbmfeat.parser.treebank.documents import comment
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
@@ -19,7 +20,9 @@ _WHITE_SPACE = re.compile(r"[\s\u200b]*")
 
 def parent_words(treebank: Treebank) -> NDArray[np.int64]:
     """Per word, the word that is its head, or -1 for a root or a missing head. A cycle is refused."""
-    heads = read_trees(treebank, partial=True).heads
+    heads = treebank.numbers("HEAD")
+    if (find_faults(heads, treebank.starts) >= 0).any():
+        read_trees(treebank, partial=True)  # slower, but it tells a missing head from a faulty one
     return np.where(heads > 0, np.repeat(treebank.starts[:-1], treebank.lengths) + heads - 1, -1)
 
 

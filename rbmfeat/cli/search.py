@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from rbmfeat.cli import _options
-from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import write_atomically, write_text
 from rbmfeat.core.tables import Table
 from rbmfeat.parser.search import Matches, Request, Search, parse_request, read_request, writing
@@ -63,11 +62,9 @@ def command(
     if to is None and not count:
         to = next((kind for kind in _KINDS if f".{kind}" in Path(output.lower()).suffixes[-2:]), None)
     _check_flags(count, by, to, columns)
-    if report is not None and os.path.realpath(report) == os.path.realpath(output):
-        raise RbmfeatError("is named by both --report and --output", report)
     request = read_request(text) if "{" not in text and os.path.isfile(text) else parse_request(text)
-    for key in (*by, *columns):
-        parse_key(key, request)
+    keys = [parse_key(key, request) for key in (*by, *columns)]
+    shows_documents = any(key.node is None for key in keys) if by else to is not None
     files = list(treebank_files(paths, pattern))
     streams = (stream_treebank(file, data_format, encoding) for file in files)
     search, frequencies = Search(request), writing.Frequencies(by)
@@ -78,7 +75,7 @@ def command(
 
     def parts() -> Iterator[Matches]:
         for stream in streams:
-            for matches in search.matches(stream, documents=bool(to or by)):
+            for matches in search.matches(stream, documents=shows_documents):
                 if report:
                     page.add(matches)
                 yield matches

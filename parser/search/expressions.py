@@ -1,0 +1,73 @@
+"""Regular expressions that cannot hang."""
+
+import contextlib
+import math
+import re
+import time
+import warnings
+from collections.abc import Sequence
+
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.parser.search.limits import MAX_UNROLLED, Allowance
+
+_COUNT = re.compile(r"\{([\d\s]+)")
+_REPEATED_GROUP = re.compile(r"\)[*+{\s#]")  # in verbose mode, a space or a comment may precede the sign
+_QUICK_STEPS = 1_000_000  # a few milliseconds
+_GROUP = 256  # values between two looks at the clock, where each is sure to be quick
+
+
+class Expression:
+    """A regular expression in Python's syntax. The `regex` package runs it, since `re` cannot be stopped."""
+
+    def __init__(self, source: str) -> None:
+        import regex
+
+        # `regex` writes counted repetitions out as it compiles, which no timeout covers.
+        counts = (int("0" + "".join(count.split()).lstrip("0")[:20]) for count in _COUNT.findall(source))
+        if len(source) * math.prod(max(count, 1) for count in counts) > MAX_UNROLLED:
+            raise RbmfeatError("the counts of repetition in this regular expression are past the limit")
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of what later Pythons may read otherwise
+                re.compile(source)
+            self._compiled = regex.compile(source, regex.VERSION0)
+        except (re.error, regex.error, OverflowError, ValueError) as error:
+            raise RbmfeatError(f"not a regular expression: {getattr(error, 'msg', error)}") from None
+        except RecursionError:
+            raise RbmfeatError("the regular expression is nested too deeply") from None
+        self.source = source
+        self._quick_length = _quick_length(source)
+
+    def matches(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
+        """Per value, whether the expression matches all of it. The processor time comes out of `seconds`."""
+        found: list[bool] = []
+        deadline = time.thread_time() + seconds.left
+        for start in range(0, len(values), _GROUP):
+            group = values[start : start + _GROUP]
+            if max(map(len, group)) <= self._quick_length and time.thread_time() < deadline:
+                found += map(bool, map(self._compiled.fullmatch, group))  # a timeout costs ten times this
+            else:
+                found += (self._matches_before(deadline, value) for value in group)
+        seconds.left = deadline - time.thread_time()
+        return found
+
+    def _matches_before(self, deadline: float, value: str) -> bool:
+        left = deadline - time.thread_time()
+        if left > 0:
+            with contextlib.suppress(TimeoutError, MemoryError):
+                return self._compiled.fullmatch(value, timeout=left) is not None
+        cause = f"the regular expression {quoted(self.source)} is past the limit of work at {quoted(value)}"
+        raise RbmfeatError(f"{cause}; avoid a repetition within a repetition")
+
+
+def _quick_length(source: str) -> float:
+    """A length of value up to which a match is sure to be quick, or -1.
+
+    Unless a group is repeated, a path through the expression makes each choice once: one of two at | or ?,
+    and one of the value's length at a repetition. Signs that are escaped only make the bound more careful.
+    """
+    repetitions = sum(map(source.count, "*+{"))
+    doublings = sum(map(source.count, "|?"))
+    spare = math.log2(_QUICK_STEPS / (len(source) + 1)) - doublings
+    if spare < 0 or _REPEATED_GROUP.search(source):
+        return -1
+    return 2 ** (spare / max(repetitions, 1)) - 1

@@ -1,0 +1,105 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from rbmfeat.core import files
+from rbmfeat.parser.search import search
+from rbmfeat.parser.treebank import treebank_from_string, treebank_from_words
+from tests.parser.search.samples import CORPUS
+
+VERBS = "pattern { V [upos=VERB] }"
+SOLD = "pattern { V [lemma=sell]; V -[advmod]-> N }"
+
+
+@pytest.fixture(autouse=True)
+def corpus_file(tmp_path, monkeypatch):
+    """In chunks so small that each document is spread over several."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(files, "_CHUNK", 64)
+    (tmp_path / "c.conllu").write_text(CORPUS, "utf-8")
+
+
+def test_the_concordance(run):
+    lines = run("search", VERBS, "c.conllu").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["a", "b", "c"]
+    assert len({line.index("[") for line in lines}) == 1
+    assert lines[0].endswith(" I [V bought] a red  bike.")
+    assert run("search", SOLD, "c.conllu").stdout.endswith(" It was[N n't] [V sold]\n")
+
+
+def test_a_long_sentence_is_cut_and_one_without_an_id_is_numbered(run):
+    text = str(treebank_from_words([["x"]] * 9 + [[f"w{i}" for i in range(200)]]))
+    line = run("search", "pattern { A [form=w50]; B [form=w150] }", "-", input=text).stdout
+    assert line.startswith("10  …") and line.endswith("…\n") and len(line) < 150
+    assert "w49 [A w50] w51 w52 w53 w54 w55 … w145 w146 w147 w148 w149 [B w150] w151" in line
+
+
+def test_counting_by_a_documents_field(run):
+    assert run("search", VERBS, "c.conllu", "--count").stdout == "3\n"
+    assert run("search", "global { genre = review }", "c.conllu", "--count").stdout == "2\n"
+    table = run("search", VERBS, "c.conllu", "--by", "genre").stdout
+    assert table.split() == ["genre", "count", "percent", "review", "2", "66.67", "blog", "1", "33.33"]
+    rows = run("search", VERBS, "c.conllu", "--by", "V.lemma", "--by", "document", "--to", "csv").stdout
+    assert rows.splitlines()[:2] == ["V.lemma,document,count,percent", "buy,d1,1,33.3333"]
+    assert "no sentence has the metadata 'gnre'" in run("search", VERBS, "c.conllu", "--by", "gnre").stderr
+
+
+def test_csv_and_json_lines(run, tmp_path):
+    run("search", SOLD, "c.conllu", "--column", "stars", "-o", "found.csv")
+    [row] = csv.DictReader(io.StringIO((tmp_path / "found.csv").read_text("utf-8")))
+    assert (row["document"], row["sentence"], row["stars"], row["V.phrase"]) == (
+        "d1",
+        "2",
+        "5",
+        "It wasn't sold",
+    )
+    record = json.loads(run("search", SOLD, "c.conllu", "--to", "jsonl").stdout)
+    assert record["meta"] == {"genre": "review", "stars": "5"}
+    assert record["text"][record["nodes"]["N"]["start_char"] : record["nodes"]["N"]["end_char"]] == "n't"
+
+
+@pytest.mark.parametrize("flags", [[], ["--by", "X.form"]])
+def test_a_formula_stays_text(flags, run):
+    text = str(treebank_from_words([["=1+1"]]))
+    written = run("search", "pattern { X [] }", "-", "--to", "csv", *flags, input=text).stdout
+    assert {cell for row in csv.reader(io.StringIO(written)) for cell in row if "1+1" in cell} == {"'=1+1"}
+
+
+def test_matched_sentences_keep_their_documents(run):
+    request = "pattern { X [lemma=be|not|café] }"
+    written = run("search", request, "c.conllu", "--to", "conllu").stdout
+    treebank = treebank_from_string(written)
+    assert [sentence.metadata["matches"] for sentence in treebank] == ["X=2; X=3", "X=2"]
+    assert search(treebank, request).counts("document", "genre") == {("d1", "review"): 2, ("d2", "blog"): 1}
+    assert run("search", request, "-", "--to", "conllu", input=written).stdout == written
+
+
+def test_folders_and_a_request_in_a_file(run, tmp_path):
+    (tmp_path / "in/deep").mkdir(parents=True)
+    (tmp_path / "in/deep/a.conllu.gz").write_bytes(gzip.compress(CORPUS.encode()))
+    (tmp_path / "in/z.conllu").write_text("1 Go go VERB _ _ 0 root _ _\n")
+    for name in ("README.md", ".hidden.conllu"):
+        (tmp_path / "in" / name).write_text("no treebank")
+    (tmp_path / "verbs.req").write_text(VERBS)
+    result = run("search", "verbs.req", "in")
+    assert (
+        result.stdout.splitlines()[-1].split()[0].endswith("z.conllu:1") and "2 of 3 files" in result.stderr
+    )
+    assert "\n_,1," in run("search", VERBS, "in", "--by", "genre", "--to", "csv").stdout
+    assert run("search", VERBS, "in", "c.conllu", "--count", "--pattern", "z*").stdout == "4\n"
+    assert "holds no file" in run("search", VERBS, "in", "--pattern", "none", status=1).stderr
+    assert "also an input" in run("search", VERBS, "in", "-o", "in/z.conllu", status=1).stderr
+
+
+@pytest.mark.parametrize("flags", ["--count --by V.form", "--by V.form --to conllu", "--column genre"])
+def test_flags_that_do_not_go_together(flags, run):
+    assert flags.split()[0] in run("search", VERBS, "c.conllu", *flags.split(), status=2).stderr
+
+
+def test_a_fault_in_a_later_file_leaves_no_output(run, tmp_path):
+    (tmp_path / "bad").write_text("1\tshort\n")
+    failed = run("search", VERBS, "c.conllu", "bad", "-o", "out.csv", "--report", "out.html", status=1)
+    assert "bad, line 1" in failed.stderr and not list(tmp_path.glob("*out*"))
