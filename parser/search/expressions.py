@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Sequence
 
 from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.parser.search.limits import MAX_UNROLLED, Allowance
+from rbmfeat.parser.search.limits import MAX_CLASSES, MAX_UNROLLED, Allowance
 
 _COUNT = re.compile(r"\{([\d\s]+)")
 _REPEATED_GROUP = re.compile(r"\)[*+{\s#]")  # in verbose mode, a space or a comment may precede the sign
+_BACK_REFERENCE = re.compile(r"\\[1-9]|\(\?P=")
 _QUICK_STEPS = 1_000_000  # a few milliseconds
 _GROUP = 256  # values between two looks at the clock, where each is sure to be quick
 
@@ -22,10 +23,6 @@ class Expression:
     def __init__(self, source: str) -> None:
         import regex
 
-        # `regex` writes counted repetitions out as it compiles, which no timeout covers.
-        counts = (int("0" + "".join(count.split()).lstrip("0")[:20]) for count in _COUNT.findall(source))
-        if len(source) * math.prod(max(count, 1) for count in counts) > MAX_UNROLLED:
-            raise RbmfeatError("the counts of repetition in this regular expression are past the limit")
         try:
             with warnings.catch_warnings(action="ignore"):  # of what later Pythons may read otherwise
                 re.compile(source)
@@ -59,13 +56,31 @@ class Expression:
         raise RbmfeatError(f"{cause}; avoid a repetition within a repetition")
 
 
+def check_sizes(sources: Sequence[str]) -> None:
+    """Refuses expressions that together would take long to compile, which no timeout covers."""
+    if sum(source.count("[") for source in sources) > MAX_CLASSES:
+        raise RbmfeatError(f"the regular expressions are past the limit of {MAX_CLASSES} classes in brackets")
+    if sum(map(_unrolled_length, sources)) > MAX_UNROLLED:
+        raise RbmfeatError("the counts of repetition in the regular expressions are past the limit")
+
+
+def _unrolled_length(source: str) -> int:
+    """At least the length that the expression has when `regex` writes its counted repetitions out."""
+    length = len(source)
+    for count in _COUNT.findall(source):
+        times = int("0" + "".join(count.split()).lstrip("0")[:20])
+        length = min(length * max(times, 1), MAX_UNROLLED + 1)
+    return length
+
+
 def _quick_length(source: str) -> float:
     """A length of value up to which a match is sure to be quick, or -1.
 
     Unless a group is repeated, a path through the expression makes each choice once: one of two at | or ?,
-    and one of the value's length at a repetition. Signs that are escaped only make the bound more careful.
+    and one of the value's length at a repetition. A back reference may cost that length too. Signs that are
+    escaped only make the bound more careful.
     """
-    repetitions = sum(map(source.count, "*+{"))
+    repetitions = sum(map(source.count, "*+{")) + len(_BACK_REFERENCE.findall(source))
     doublings = sum(map(source.count, "|?"))
     spare = math.log2(_QUICK_STEPS / (len(source) + 1)) - doublings
     if spare < 0 or _REPEATED_GROUP.search(source):

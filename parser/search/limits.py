@@ -5,7 +5,8 @@ from rbmfeat.core.errors import RbmfeatError
 MAX_CHARACTERS = 100_000
 MAX_NODES = 20  # of the pattern and any one `with` or `without`
 MAX_CONDITIONS = 200  # blocks, clauses, features and regular expressions
-MAX_UNROLLED = 1_000_000  # an expression's length times its counts of repetition
+MAX_CLASSES = 250  # such as [a-z], in all regular expressions
+MAX_UNROLLED = 1_000_000  # the sum of their lengths, each times its counts of repetition
 MAX_TABLE_ROWS = 5_000_000
 
 # Each is a reserve to begin with, and what every word that is searched adds to it.

@@ -46,7 +46,7 @@ class Rows(NamedTuple):
 class _Test(NamedTuple):
     nodes: set[str]  # which must be bound first
     passes: Callable[[Rows], Flags]
-    relation: Relation | None = None
+    clause: Relation | Comparison | None = None
 
 
 class _Link(NamedTuple):
@@ -61,6 +61,7 @@ class _Link(NamedTuple):
 class _Step(NamedTuple):
     link: _Link
     route: Route
+    candidates: Flags
     tests: list[_Test]
 
 
@@ -87,10 +88,14 @@ class Matcher:
     def count(self) -> int:
         """The number of matches. Where the last step has nothing to test, its rows are never made."""
         tests, steps = self._pattern
-        if self._filters or not steps or steps[-1].tests:
+        if self._filters or not steps or not _is_countable(steps[-1]):
             return sum(rows.size for rows in self.matches())
-        partial_matches = self._extended(self._sentences(), _Plan(tests, steps[:-1]))
-        return sum(int(self._runs(rows, steps[-1])[1].sum()) for rows in partial_matches)
+        total, last = 0, steps[-1]
+        for rows in self._extended(self._sentences(), _Plan(tests, steps[:-1])):
+            total += int(self._runs(rows, last)[1].sum())
+            if last.link.way == "sentence":  # whose candidates include words that are taken
+                total -= sum(int(last.candidates[words].sum()) for words in rows.words.values())
+        return total
 
     def _sentences(self) -> Rows:
         numbers = np.arange(len(self._values.treebank))
@@ -151,8 +156,9 @@ class Matcher:
             tests = [_Test({n}, partial(_differ, n, link.node)) for n in bound if n != link.source]
             bound.append(link.node)
             due = _due(waiting, bound)
-            tests += [test for test in due if test.relation is None or test.relation != link.relation]
-            plan.steps.append(_Step(link, self._relations.route(link.way, candidates[link.node]), tests))
+            tests += [test for test in due if test.clause is None or test.clause != link.relation]
+            route = self._relations.route(link.way, candidates[link.node])
+            plan.steps.append(_Step(link, route, candidates[link.node], tests))
         return plan
 
     def _described(self, description: Description, among: Flags) -> Flags:
@@ -190,7 +196,7 @@ class Matcher:
             here, there = rows.places(first.node), rows.places(second.node)
             return has_left[here] & has_right[there] & ((left.ids[here] == right_ids[there]) == is_equal)
 
-        return _Test({key.node for key in (first, second) if key.node is not None}, passes)
+        return _Test({key.node for key in (first, second) if key.node is not None}, passes, comparison)
 
 
 def _links(block: Block, bound: list[str]) -> Iterator[_Link]:
@@ -203,6 +209,11 @@ def _links(block: Block, bound: list[str]) -> Iterator[_Link]:
             yield _Link(second, forward, first, relation)
         if second in bound and first not in bound and back is not None:
             yield _Link(first, back, second, relation)
+
+
+def _is_countable(step: _Step) -> bool:
+    """Whether the step tests nothing, or through the whole sentence only that its word is not taken."""
+    return not step.tests or (step.link.way == "sentence" and all(test.clause is None for test in step.tests))
 
 
 def _due(waiting: list[_Test], bound: list[str]) -> list[_Test]:

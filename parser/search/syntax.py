@@ -7,7 +7,7 @@ from typing import Literal
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
 from rbmfeat.core.files import PathLike, display_name, read_text
 from rbmfeat.parser.search.cursor import Cursor
-from rbmfeat.parser.search.expressions import Expression
+from rbmfeat.parser.search.expressions import Expression, check_sizes
 from rbmfeat.parser.search.limits import MAX_CHARACTERS, MAX_CONDITIONS, MAX_NODES
 from rbmfeat.parser.search.request import (
     LABEL_PARTS,
@@ -98,6 +98,7 @@ class _Parser:
         self._cursor = cursor
         self._pattern = self._block = Block()
         self._size = 0
+        self._sources: list[str] = []  # of the regular expressions so far
         # Names that must be nodes, each with its block and place. A later clause may yet declare them.
         self._mentions: list[tuple[Block, str, int]] = []
 
@@ -246,9 +247,10 @@ class _Parser:
         self._grow()
         place = self._cursor.place
         self._cursor.take("re")
-        source = self._quoted()
+        self._sources.append(self._quoted())
         try:
-            return Expression(source)
+            check_sizes(self._sources)
+            return Expression(self._sources[-1])
         except RbmfeatError as error:
             raise self._cursor.mistake(error.cause, place) from None
 

@@ -85,7 +85,9 @@ def passing(
     is_present = presence(condition.name, column)
     if condition.operator in ("present", "absent"):
         return among & (is_present if condition.operator == "present" else ~is_present)[column.ids]
-    is_named = np.fromiter(map(condition.values.__contains__, column.strings), bool, len(column.strings))
+    is_named = np.zeros_like(is_present)
+    if condition.values:
+        is_named = np.fromiter(map(condition.values.__contains__, column.strings), bool, len(is_named))
     for expression in condition.expressions:
         is_used = np.bincount(column.ids[among], minlength=len(column.strings)) > 0
         untested = np.flatnonzero(is_used & is_present & ~is_named)

@@ -59,10 +59,12 @@ def test_no_slow_expression_is_taken_for_a_quick_one(source):
         ("; ".join(f"N{i} []" for i in range(21)), "limit of 20 nodes"),
         ("X [" + "upos, " * 200 + "upos]", "limit of 200 clauses"),
         ('X [form=re"((a{1000}){1000}){1000}"]', "counts of repetition"),
+        ("X [form=" + 're"a{60000}"|' * 3 + "a]", "counts of repetition"),
+        ('X [form=re"' + "[a-z]" * 251 + '"]', "limit of 250 classes"),
         ('X [form=re"a{1,99999999999999999999}"]', "not a regular expression"),
         ('X [form=re"' + "(" * 5000 + ")" * 5000 + '"]', "nested too deeply"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_request_of_too_great_a_size_is_refused(clauses, cause):
     with pytest.raises(RbmfeatError, match=cause):
