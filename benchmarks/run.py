@@ -16,6 +16,7 @@ import parsers
 import pipelines
 import rbm_speed
 import release
+import searching
 from running import Bench
 
 SECTIONS = {
@@ -35,6 +36,8 @@ SECTIONS = {
     "sizes": analyses.sizes,
     "encoders": encoders.accuracy,
     "encoder-speed": encoders.speed,
+    "search": searching.speed,
+    "search-memory": searching.memory,
     "audit": building.mistakes,
     "partial": building.partial_trees,
 }

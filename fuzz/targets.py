@@ -14,6 +14,7 @@ from rbmfeat import (
     Parser,
     Pipeline,
     Tagger,
+    Treebank,
     WordRBM,
     WordVectors,
     epochs,
@@ -26,6 +27,7 @@ from rbmfeat import (
 from rbmfeat.adapters.malt.options import read_arguments, supported
 from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.models import Model
+from rbmfeat.parser.search import Request, read_request, search, writing
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
 from rbmfeat.parser.transition.systems import ALGORITHMS
 from rbmfeat.parser.treebank import FORMATS, DataFormat, data_format, treebank_from_string, well_formed
@@ -87,6 +89,10 @@ Ann\t1\tPROPN\ta\t3\tnsubj\t3:nsubj\tConfidence=0.5
 is\t2.1\tAUX\t*\t_\t_\t2:conj\t_
 off\t3\tADV\t*\t0\troot\t0:root\tSpaceAfter=No
 """
+REQUEST = r"""pattern { e: V -[1=nsubj|obj, !2]-> N; V [upos=VERB, Tense<>Fut, !Person]|[form=re"(i|wa)s{1,2}"]
+  V ->> D; D << N; D.lemma <> N.lemma; e.label = "obj"|nsubj }  % a comment
+with { N -[^amod]-> * } without { X < V; X [MISC.SpaceAfter=No] } global { sent_id = re"dev-\d+" }
+"""
 NUMBERS = "a\t-1.5\t2\tleft\nb\t2e-3\t0\troot\n\nc\t_\t0\troot\n"
 NUMBERS_FORMAT = DataFormat("numbers", ("FORM", "SIZE", "HEAD", "DEPREL"), real=("SIZE",))
 
@@ -130,6 +136,10 @@ def targets() -> Iterator[Target]:
     held = [WordTable("kind", {"the": "article"}), NamedVectors("own", vectors)]
     with_tables = Parser([*TEMPLATES, "s0.table(kind)", "b0.vector(own)"], functions=held, epochs=1)
     yield Target("table.model", with_tables.fit(TRAIN).save, use_model)
+    yield Target("request.req", REQUEST, lambda path: use_search(DEV, read_request(path)))
+    yield Target(
+        "searched.conllu", f"# newdoc id = a\n# meta::b = c\n{DEV}", partial(use_search, request=REQUEST)
+    )
     yield Target("format.xml", FORMAT_XML, lambda path: convert(DEV, data_format(path)))
     yield Target("options.xml", OPTION_XML, lambda path: supported(read_arguments(["-f", str(path)])))
     yield Target("spec.toml", SPEC, lambda path: read_spec(path, sample.path("text.txt").parent))
@@ -171,6 +181,12 @@ def use_plus(parser: Parser, path: Path) -> None:
     assert well_formed(parsed).all() and parsed.column("FORM").values() == given.column("FORM").values()
     for place in COVERED_ROOTS:
         deprojectivised(projectivised(given, "head", place, "deepest"), "head", place)
+
+
+def use_search(treebank: Treebank | Path, request: Request | str) -> None:
+    matches = search(treebank, request)
+    assert len(list(writing.concordance([matches]))) == len(list(matches.rows())) == len(matches)
+    treebank_from_string("".join(writing.as_conllu([matches])))
 
 
 def use_numbers(path: Path) -> None:
