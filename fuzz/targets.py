@@ -89,7 +89,8 @@ Ann\t1\tPROPN\ta\t3\tnsubj\t3:nsubj\tConfidence=0.5
 is\t2.1\tAUX\t*\t_\t_\t2:conj\t_
 off\t3\tADV\t*\t0\troot\t0:root\tSpaceAfter=No
 """
-REQUEST = r"""pattern { e: V -[1=nsubj|obj, !2]-> N; V [upos=VERB, Tense<>Fut, !Person]|[form=re"(i|wa)s{1,2}"]
+REQUEST = r"""pattern { e: V -[1=nsubj|obj, !2]-> N; V [upos=VERB, Tense<>Fut, !Person]
+  |[form=re"(i|wa)s{1,2}"]
   V ->> D; D << N; D.lemma <> N.lemma; e.label = "obj"|nsubj }  % a comment
 with { N -[^amod]-> * } without { X < V; X [MISC.SpaceAfter=No] } global { sent_id = re"dev-\d+" }
 """

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.transition.templates import FIRST_SYMBOL
 from rbmfeat.parser.features.expressions import FUNCTION, Atom
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transformed
@@ -79,9 +80,8 @@ class Featuriser:
         if atom.function:
             sources.add(name, atom.function)
         if atom.kind == "vector":
-            find = sources.users_vectors if is_users else sources.own_vectors
-            is_learned = atom.source == "context" and not self._is_layer
-            self.vector_sources[atom.source] = sources.layer if is_learned and sources.layer else find(name)
+            find = sources.own_vectors if self._is_layer else sources.vectors_in_templates
+            self.vector_sources[atom.source] = sources.users_vectors(name) if is_users else find(name)
         elif atom.kind == "inputarc" and name not in self.numeric:
             self.numeric.append(name)
         elif atom.kind == "column":
@@ -159,6 +159,27 @@ class Featuriser:
                 mean, np.maximum(squares / count - mean**2, 0)
             )
         return self
+
+    def drop_rare(self, batches: Iterable[Batch], least: int, most: int | None = None) -> None:
+        """Makes unknown each symbol that fewer than `least` words have, and any beyond the `most` commonest."""
+        counts = self.symbol_counts(batches)
+        together = np.sort(np.concatenate([[0], *(own[FIRST_SYMBOL:] for own in counts)]))
+        if most is not None and len(together) > most:
+            least = max(least, together[-most] + 1)
+        for (attribute, old), own in zip(list(self.vocabularies.items()), counts, strict=True):
+            kept = [old.strings[i] for i in np.flatnonzero(own[FIRST_SYMBOL:] >= least).tolist()]
+            self.vocabularies[attribute] = Vocabulary(old.split, kept, old.parts)
+
+    def symbol_counts(self, batches: Iterable[Batch]) -> list[NDArray[np.int64]]:
+        """For each vocabulary, how many training words have each code."""
+        counts = [np.zeros(FIRST_SYMBOL + len(own.strings), np.int64) for own in self.vocabularies.values()]
+        first = self.first_columns()
+        for batch in batches:
+            columns = self.encode(batch, training=True).columns
+            for (attribute, vocabulary), own in zip(self.vocabularies.items(), counts, strict=True):
+                codes = columns[first[attribute] : first[attribute] + vocabulary.parts]
+                own += np.bincount(codes.ravel(), minlength=len(own))
+        return counts
 
     def _column(self, column: str, treebank: Treebank) -> Sequence[str]:
         return self.view.strings(column, treebank.column(column).strings)

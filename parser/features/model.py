@@ -92,6 +92,10 @@ class FeatureModel:
         """Shipped models joined, even where the working folder has files of the same names."""
         return cls.of([_find(name, _SHIPPED) for name in names])
 
+    @property
+    def reads_context(self) -> bool:
+        return any(atom.source == "context" for template in self for atom in template.vectors)
+
     def __add__(self, other: "FeaturesLike") -> "FeatureModel":
         return _joined([self, FeatureModel.of(other)])
 

@@ -23,7 +23,7 @@ def stored_arguments(model: "Model") -> dict[str, Any]:
     """The arguments as JSON values, each object as a table of one entry that says what it is."""
     arguments = {}
     for name, value in model.checked_params().items():
-        if name == "features" and value is not None and str(value).lower() != "none":
+        if name in ("features", "context") and str(value).lower() not in ("none", "true", "false"):
             arguments[name] = {"features": FeatureModel.of(value).to_stored()}
         elif name not in _UNSAVED:
             arguments[name] = _stored(value)

@@ -125,8 +125,8 @@ class Model(Estimator, metaclass=ABCMeta):
         summary: dict[str, Any] = {"kind": self.KIND, "format": self.format_.name, "word_vectors": vectors}
         if self.sources_.encoder:
             summary["encoder"] = self.sources_.encoder.to_stored()
-        if self.sources_.layer:
-            summary["context_layer"] = self.sources_.layer.describe()
+        if self.sources_.layer_in_use:
+            summary["context_layer"] = self.sources_.layer_in_use.describe()
         return summary | self.provenance_
 
     # Training.
@@ -154,6 +154,9 @@ class Model(Estimator, metaclass=ABCMeta):
         trained.token_rules_ = Tokenisation.of(next(training.data.batches()).treebank)
         if trained.sources_.vectors and not trained.sources_.vectors_are_read:
             warn("no template reads the word vectors; add one such as s0.vector, or use -F bl+fw2")
+        if trained.sources_.layer and trained.sources_.layer.trainer:
+            warn("no template reads the context layer; add one such as s0.context")
+            trained.sources_.layer = None
         trained.provenance_ = dict(training.provenance)
         if training.dev:
             with training.sources.in_training():

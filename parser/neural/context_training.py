@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from rbmfeat.ext.transition.templates import FIRST_SYMBOL, UNKNOWN
+from rbmfeat.ext.transition.templates import UNKNOWN
 from rbmfeat.parser.features import FeatureModel
-from rbmfeat.parser.features.vocabulary import Vocabulary
 from rbmfeat.parser.neural import head_selection
 from rbmfeat.parser.neural.context import VECTOR_GAIN, ContextLayer
 from rbmfeat.parser.neural.lstm import LSTMPass
@@ -44,14 +43,8 @@ def new_layer(
     """A layer that is ready for training, with a row for each symbol that the batches have often enough."""
     layer, random = ContextLayer(declared, sources, view), np.random.default_rng(seed)
     layer.featuriser.fit(batches())
+    layer.featuriser.drop_rare(batches(), _MIN_COUNT, MAX_SYMBOLS)
     counts = _counts(layer, batches())
-    least = max(_MIN_COUNT, np.sort(counts)[-MAX_SYMBOLS] + 1 if len(counts) > MAX_SYMBOLS else 0)
-    vocabularies, kept_counts = layer.featuriser.vocabularies, []
-    for attribute, own in zip(list(vocabularies), np.split(counts, layer.first_rows()[1:-1]), strict=False):
-        kept, old = np.flatnonzero(own[FIRST_SYMBOL:] >= least), vocabularies[attribute]
-        vocabularies[attribute] = Vocabulary(old.split, [old.strings[i] for i in kept.tolist()], old.parts)
-        kept_counts += [own[:FIRST_SYMBOL], own[FIRST_SYMBOL:][kept]]
-    counts = np.concatenate([counts[:0], *kept_counts])
     layer.rows = random.normal(0, _ROW_DEVIATION, (len(counts), layer.settings.context_width)).astype(
         np.float32
     )
@@ -77,12 +70,7 @@ def continued_layer(
 
 def _counts(layer: ContextLayer, batches: Iterable[Batch]) -> NDArray[np.int64]:
     """How often each row is used."""
-    counts = np.zeros(layer.first_rows()[-1], np.int64)
-    for batch in batches:
-        columns = layer.featuriser.encode(batch)
-        codes = columns.columns[: len(columns.columns) - len(columns.matrices)]
-        counts += np.bincount(layer.rows_of(codes.T).ravel(), minlength=len(counts))
-    return counts
+    return np.concatenate([np.zeros(0, np.int64), *layer.featuriser.symbol_counts(batches)])
 
 
 def _initial(shape: tuple[int, ...], random: np.random.Generator) -> Floats:

@@ -14,10 +14,9 @@ from rbmfeat.parser.features import FeaturesLike
 from rbmfeat.parser.models import Model, Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
-from rbmfeat.parser.pipeline.sharing import asked_layer, default_layer
+from rbmfeat.parser.pipeline.sharing import asked_layer, check_readers, default_layer
 from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, in_order, train_stages
 from rbmfeat.parser.sources import Sources
-from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.stages.lemmatiser import Lemmatiser
 from rbmfeat.parser.stages.morphology import Morphology
 from rbmfeat.parser.stages.tagger import Tagger
@@ -130,11 +129,7 @@ class Pipeline(Model):
         if self.context is True and declared is None and not training.sources.layer:
             declared = default_layer(stages, training)
         training.prepare_layer(declared, [column for stage in stages for column in stage.writes])
-        for stage in stages if training.sources.layer else ():
-            if isinstance(stage, ClassifierStage) and stage.writes and not stage.reads_layer():
-                _log.info(
-                    f"The {stage.KIND} stage does not read the context layer, given its features or learner."
-                )
+        check_readers(stages, training.sources)
 
     @property
     def stages(self) -> list[Stage]:
@@ -145,10 +140,13 @@ class Pipeline(Model):
         kinds = [stage.KIND for stage in self.stages]
         return self.stages[kinds.index(choose("stage", kind, kinds))]
 
-    def explain(self, sentence: TreebankLike) -> "list[Transition]":
-        """The parser's greedy transitions for one sentence, each with the templates that decided it."""
+    def explain(self, sentence: TreebankLike, stage: str | None = None) -> "list[Transition]":
+        """The greedy transitions for one sentence, each with the templates that decided it.
+
+        They are the parser's, or else the last stage's, unless `stage` gives the kind of another.
+        """
         self._check_fitted()
-        return explain(self, sentence)
+        return explain(self, sentence, stage)
 
     def describe(self) -> dict[str, Any]:
         summary = super().describe()

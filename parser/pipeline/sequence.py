@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.models import Model, Stage, storage
 from rbmfeat.parser.models.running import Run
 from rbmfeat.parser.sources import Batch
-from rbmfeat.parser.stages.trees import TreeStage
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.treebank import TreebankLike, as_treebank
 
 if TYPE_CHECKING:
@@ -30,10 +30,19 @@ def restored_stages(stored: Stored, owner: Model) -> list[Stage]:
     return stages
 
 
-def explain(model: Model, sentence: TreebankLike) -> "list[Transition]":
-    """The transitions of the model's tree stage, once the stages before it have run."""
-    for place, stage in enumerate(model.stages):
-        if isinstance(stage, TreeStage):
-            batch = Batch(as_treebank(sentence, model.format_))
-            return stage.transitions(Run(model.KIND, model.stages[:place], {}).annotate_batch(batch))
-    raise RbmfeatError("explain needs a model with a transition parser")
+def explained_stage(model: Model, kind: str | None) -> ClassifierStage:
+    """The stage of this kind; by default the parser, or else the last stage."""
+    kinds = [stage.KIND for stage in model.stages]
+    kind = choose("stage", kind, kinds) if kind else "parser" if "parser" in kinds else kinds[-1]
+    stage = model.stages[kinds.index(kind)]
+    if not isinstance(stage, ClassifierStage):
+        raise RbmfeatError(f"explain does not cover a {stage.KIND}")
+    return stage
+
+
+def explain(model: Model, sentence: TreebankLike, kind: str | None = None) -> "list[Transition]":
+    """The transitions of one of the model's stages, once the stages before it have run."""
+    stage, batch = explained_stage(model, kind), Batch(as_treebank(sentence, model.format_))
+    return stage.transitions(
+        Run(model.KIND, model.stages[: model.stages.index(stage)], {}).annotate_batch(batch)
+    )

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Stage, Training
+from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.sources import Sources
+from rbmfeat.parser.sources.registry import OVER_WORD_VECTORS
 from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 
 _log = logging.getLogger(__name__)
@@ -28,18 +30,20 @@ def asked_layer(
         raise RbmfeatError(
             "the stages share one context layer, but the feature files give it different inputs"
         )
+    if declared and _has_own_tagger(stages):
+        raise RbmfeatError("with a context layer, give the tagger to the pipeline, and not to its parser")
     return declared[0] if declared else None
 
 
 def default_layer(stages: Sequence[Stage], training: Training) -> FeatureModel | None:
     """The shipped layer, where it serves."""
     readers = [stage for stage in stages if isinstance(stage, ClassifierStage) and stage.writes]
-    if training.sources.context or not readers or any(getattr(stage, "fast", False) for stage in stages):
+    if training.sources.context or not readers or any(isinstance(s, Parser) and s.fast for s in stages):
         return None
     words = sum(part["words"] for part in training.data.files)
     if training.start:
         _log.info("The model to start from has no context layer, so this one has none either.")
-    elif not any(stage.reads_layer() for stage in readers):
+    elif _has_own_tagger(stages) or not any(stage.reads_layer() for stage in readers):
         _log.info("No stage's features and learner can use the context layer, so it is left out.")
     elif words < FEWEST_WORDS and not any(
         stage.get_params()["features"] is not None and stage.reads_layer() for stage in readers
@@ -52,3 +56,30 @@ def default_layer(stages: Sequence[Stage], training: Training) -> FeatureModel |
             "context-layer", *(["context-layer-vectors"] if training.sources.vectors else [])
         )
     return None
+
+
+def _has_own_tagger(stages: Sequence[Stage]) -> bool:
+    """Such a parser is a pipeline within the pipeline, and is trained apart."""
+    return any(isinstance(stage, Parser) and stage.tagger for stage in stages)
+
+
+def check_readers(stages: Sequence[Stage], sources: Sources) -> None:
+    """Tells of each stage whose own features or learner keep it from the context layer or the vectors."""
+    for stage in stages:
+        if not (isinstance(stage, ClassifierStage) and stage.writes):
+            continue
+        reads_layer = sources.layer is not None and stage.reads_layer()
+        if sources.layer and not reads_layer:
+            _log.info(
+                f"The {stage.KIND} stage does not read the context layer, given its features or learner."
+            )
+        added = stage.vector_features(sources)
+        if added and not reads_layer and not _reads_vectors(stage.feature_model(sources)):
+            advice = f"add the line `include {added[0]}` to them"
+            warn(f"the {stage.KIND}'s own features do not read the word vectors; {advice}")
+
+
+def _reads_vectors(features: FeatureModel) -> bool:
+    atoms = [atom for template in features for atom in template.atoms]
+    transforms = [transform.name for atom in atoms for transform in atom.transforms]
+    return "cluster" in transforms or any(atom.source in OVER_WORD_VECTORS for atom in atoms)

@@ -8,11 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from rbmfeat.core.epochs import Checkpoint
+from rbmfeat.parser.features.adapting import columns_read
+from rbmfeat.parser.features.expressions import FUNCTION, SEEN
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.models import Stage, Training
 from rbmfeat.parser.models.jackknife import jackknifed
 from rbmfeat.parser.models.training import Postponed
 from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.training import online
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.treebank.formats import overlap
@@ -80,10 +83,25 @@ def train_stages(stages: Sequence[Stage], training: Training, folds: int) -> lis
             _log.info(f"Training the {untrained.KIND} stage.")
         stage = copy.copy(untrained).fit_to(replace(own, postponed=postponed))
         trained.append(stage)
-        if stage.writes and "FORM" not in stage.writes and place < len(stages) - 1:
-            data, dev = _annotated(untrained, stage if len(postponed) == waiting else None, own, folds)
+        if not stage.writes or "FORM" in stage.writes or place == len(stages) - 1:
+            continue  # later stages learn from the treebank's own words
+        if len(postponed) == waiting:
+            data, dev = _annotated(untrained, stage, own, folds)
+        elif any(_may_read(later, stage.writes, training) for later in stages[place + 1 :]):
+            data, dev = _annotated(untrained, None, own, folds)
     _learn_together(postponed, training)
     return trained
+
+
+def _may_read(stage: Stage, columns: Sequence[str], training: Training) -> bool:
+    """Whether a stage can learn from the values in these columns. A user's function may read any."""
+    if not isinstance(stage, ClassifierStage):
+        return _any_overlap(stage.reads, columns)
+    features = stage.feature_model(training.sources)
+    if start := stage.start_stage(training):
+        features += start.classifier_.features.model
+    names = {atom.source for template in features for atom in template.atoms} - {FUNCTION + SEEN}
+    return any(name.startswith(FUNCTION) for name in names) or _any_overlap(columns_read(features), columns)
 
 
 def _annotated(

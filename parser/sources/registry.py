@@ -61,7 +61,11 @@ class Sources:
             raise RbmfeatError("the model to start from has another encoder, or none: leave the encoder out")
         sources = copy.copy(self)
         sources.context = ContextVectors(encoder or self.encoder) if self.encoder else None
-        sources._given, sources._made, sources._reads = dict(self._given), dict(self._made), set(self._reads)
+        sources._given, sources._made, sources._reads = (
+            dict(self._given),
+            dict(self._made),
+            self._reads - {"layer"},
+        )
         return sources
 
     def without_layer(self) -> "Sources":
@@ -83,6 +87,11 @@ class Sources:
     @property
     def vectors_are_read(self) -> bool:
         return "vectors" in self._reads
+
+    @property
+    def layer_in_use(self) -> "ContextLayer | None":
+        """The context layer, if a template reads it."""
+        return self.layer if "layer" in self._reads else None
 
     @property
     def in_use(self) -> Functions:
@@ -108,6 +117,13 @@ class Sources:
     def users_vectors(self, name: str) -> VectorSource:
         """What `s0.vector(name)` reads."""
         return self._users(name, VectorSource, FunctionVectors)
+
+    def vectors_in_templates(self, name: str) -> VectorSource:
+        """As `own_vectors`, but `context` is the context layer if there is one."""
+        if name != ContextVectors.name or self.layer is None:
+            return self.own_vectors(name)
+        self._reads.add("layer")
+        return self.layer
 
     def own_vectors(self, name: str) -> VectorSource:
         """What `s0.name` reads, for one of the kinds of vector that rbmfeat has itself."""
@@ -157,7 +173,7 @@ class Sources:
         return {
             "vectors": vectors and vectors.to_stored(compact=True),
             "encoder": self.encoder and self.encoder.to_stored(),
-            "layer": self.layer and self.layer.to_stored(),
+            "layer": self.layer_in_use and self.layer_in_use.to_stored(),
             "clusters": {str(size): numbers for size, numbers in self._clusters.items()},
             "sources": [held[name].to_stored() | {"kind": held[name].KIND, "name": name} for name in held],
         }

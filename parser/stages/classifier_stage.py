@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import KW_ONLY, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -20,11 +20,13 @@ from rbmfeat.parser.features.adapting import adapt, columns_read
 from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.expressions import COLUMNS
 from rbmfeat.parser.features.featuriser import Featuriser
+from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.features.model import SETTINGS
 from rbmfeat.parser.features.vocabulary import Attribute
 from rbmfeat.parser.models import Stage, Training
 from rbmfeat.parser.models.training import Postponed
 from rbmfeat.parser.neural import recurrent
+from rbmfeat.parser.neural.context import ContextLayer
 from rbmfeat.parser.neural.recurrent import own_layer
 from rbmfeat.parser.sources import Batch, LearnedSource, Sources, SymbolSource, View
 from rbmfeat.parser.training import online
@@ -34,8 +36,11 @@ from rbmfeat.parser.training.examples import DevScorer, Targets, TrainingSet
 from rbmfeat.parser.training.learners import learner_of
 from rbmfeat.parser.training.lessons import Lesson
 from rbmfeat.parser.training.settings import Epochs, Exploration, Hidden, LearnerSettings, LearningRate
-from rbmfeat.parser.transition.classifier import Classifier
+from rbmfeat.parser.transition.classifier import Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import TransitionSystem
+
+if TYPE_CHECKING:
+    from rbmfeat.parser.transition.explaining import Transition
 
 _TINY_WORDS = 500  # on Greek dev, keeping every feature helps or ties with 200 words, and can hurt with 850
 
@@ -96,9 +101,7 @@ class ClassifierStage(Stage):
         """Whether the stage reads a context layer, where its model has one."""
         settings = self.get_params(deep=False)
         if settings["features"] is not None:
-            return any(
-                atom.source == "context" for t in FeatureModel.of(settings["features"]) for atom in t.vectors
-            )
+            return FeatureModel.of(settings["features"]).reads_context
         is_shipped = type(self).default_features.__module__.startswith("rbmfeat.") and bool(self.writes)
         return is_shipped and str(settings["learner"]).lower() in ("none", "network")
 
@@ -220,8 +223,6 @@ class ClassifierStage(Stage):
     def plan_for(self, training: Training) -> Plan:
         """The plan, with its templates fitted to the data, or taken from the model to start from."""
         features, start = self.feature_model(training.sources), self.start_stage(training)
-        if not training.without_learned:
-            training.prepare_layer(features if features.inputs else None, self.writes)
         is_default = self.get_params(deep=False)["features"] is None
         if start and is_default:
             features = FeatureModel(
@@ -230,12 +231,14 @@ class ClassifierStage(Stage):
             )
         if training.without_learned:
             features = self._without_learned(features, training.sources)
+        elif features.inputs or features.reads_context:
+            training.prepare_layer(features if features.inputs else None, self.writes)
         predicted = {*training.later, *self.writes}
         unavailable = [
             name for name in [*columns_read(features), *COLUMNS] if training.lacks(name, predicted)
         ]
         features = adapt(features, training.data, unavailable, not training.is_fold, is_default)
-        if training.sources.layer and self.reads_layer() and features.settings.get("epochs") is None:
+        if training.sources.layer and features.reads_context and features.settings.get("epochs") is None:
             features = replace(
                 features, settings={**features.settings, "epochs": _layer_epochs(training.data)}
             )
@@ -271,6 +274,8 @@ class ClassifierStage(Stage):
             hidden = sorted({*self.writes, *training.later, "DEPS"})
             featuriser = Featuriser(features, training.sources, View(True, tuple(hidden)), self.own_sources())
         featuriser.fit(training.data.batches())
+        if isinstance(featuriser.learned_source, ContextLayer) and not start:
+            featuriser.drop_rare(training.data.batches(), self.plan(features).settings.min_count)
         for column, tags in training.data.values.items():  # a tagger may give a rare tag that no fold gave
             if Attribute(column, ()) in featuriser.vocabularies:
                 featuriser.vocabularies[Attribute(column, ())].add(tags)
@@ -300,6 +305,21 @@ class ClassifierStage(Stage):
 
         self._check_fitted()
         return template_weights(self.classifier_)
+
+    def transitions(self, sentence: Batch) -> "list[Transition]":
+        """The greedy transitions for one sentence that has all the columns that the templates read."""
+        from rbmfeat.parser.transition.explaining import explain
+
+        if len(sentence.treebank) != 1:
+            raise RbmfeatError(f"explain takes one sentence, not {len(sentence.treebank):,}")
+        rows, limits = self._explained(sentence)
+        inputs, columns = self.classifier_.encode(rows)
+        InputReport().check(rows.treebank, self.classifier_.features.featuriser, columns)
+        return explain(self.classifier_, rows.treebank, inputs, limits)
+
+    def _explained(self, sentence: Batch) -> tuple[Batch, LabelLimits | None]:
+        """What the classifier gets of a sentence, and the labels that it may choose among."""
+        return sentence, None
 
     def to_stored(self) -> dict[str, Any]:
         return {"settings": self.settings_, "classifier": self.classifier_.to_stored()}

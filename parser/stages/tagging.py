@@ -119,6 +119,9 @@ class TaggingStage(ClassifierStage):
             return filled
         return np.repeat(np.logical_or.reduceat(filled, treebank.starts[:-1]), treebank.lengths)
 
+    def _explained(self, sentence: Batch) -> tuple[Batch, LabelLimits | None]:
+        return sentence, self.limits(sentence.treebank)
+
     def to_stored(self) -> dict[str, Any]:
         return super().to_stored() | {"seen": self.seen_.to_stored() if self.seen_ else None}
 

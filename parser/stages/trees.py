@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,9 +38,6 @@ from rbmfeat.parser.treebank import read_trees, with_trees
 from rbmfeat.parser.treebank.columns import cell
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
-
-if TYPE_CHECKING:
-    from rbmfeat.parser.transition.explaining import Transition
 
 
 @estimator
@@ -170,16 +167,6 @@ class TreeStage(ClassifierStage):
             return batch.annotated(with_confidences(parsed, decisions.confidences) if confidence else parsed)
 
         return annotate
-
-    def transitions(self, sentence: Batch) -> "list[Transition]":
-        """The greedy transitions for one sentence that has all the columns that the templates read."""
-        from rbmfeat.parser.transition.explaining import explain
-
-        if len(sentence.treebank) != 1:
-            raise RbmfeatError(f"explain takes one sentence, not {len(sentence.treebank):,}")
-        inputs, columns = self.classifier_.encode(sentence)
-        InputReport().check(sentence.treebank, self.classifier_.features.featuriser, columns)
-        return explain(self.classifier_, sentence.treebank, inputs)
 
     def describe(self) -> dict[str, Any]:
         summary = super().describe()

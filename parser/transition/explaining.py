@@ -10,7 +10,7 @@ from rbmfeat.ext.transition.derivations import Stepper
 from rbmfeat.ext.transition.scoring import Scorer
 from rbmfeat.ext.transition.systems import MOVES, TreeReader
 from rbmfeat.ext.transition.templates import GROUP_SHIFT, Extractor, Inputs
-from rbmfeat.parser.transition.classifier import Classifier
+from rbmfeat.parser.transition.classifier import Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import is_arc
 from rbmfeat.parser.treebank import Treebank
 
@@ -34,21 +34,32 @@ class Transition(NamedTuple):
     reasons: list[Reason]  # the strongest first
 
 
-def explain(classifier: Classifier, sentence: Treebank, inputs: Inputs) -> list[Transition]:
+def explain(
+    classifier: Classifier, sentence: Treebank, inputs: Inputs, limits: LabelLimits | None = None
+) -> list[Transition]:
     features, (moves, labels) = classifier.features, classifier.classes
     forms = ["ROOT", *sentence.column("FORM").values()]
     no_arcs = np.zeros(sentence.n_words, np.int32)
     state = Stepper(classifier.system.kernel(), TreeReader(no_arcs, no_arcs, sentence.starts))
     scorer, extractor = Scorer(classifier.weights, inputs, poll), Extractor(features.table, inputs)
-    transitions = []
+    transitions: list[Transition] = []
 
     def name(choice: int) -> str:
+        if not classifier.system.traits.builds_trees:
+            return classifier.labels[labels[choice]].replace("\t", " ")
         label = f" {classifier.labels[labels[choice]]}" if is_arc(moves[choice]) else ""
         return MOVES[moves[choice]] + label
 
     while legal := state.legal():
         scores, shares = state.score(scorer)
         allowed = np.flatnonzero(np.isin(moves, legal))
+        if limits and limits.sets[len(transitions)] >= 0:  # a tagging system takes one step a word
+            own = [
+                features.label_numbers.get(label, -1)
+                for label in limits.choices[limits.sets[len(transitions)]]
+            ]
+            is_own = np.isin(labels[allowed], own)
+            allowed = allowed[is_own] if is_own.any() else allowed
         best, *others = allowed[np.argsort(-scores[allowed], kind="stable")[:2]]
         reasons, margin = [], 0.0
         for second in others:

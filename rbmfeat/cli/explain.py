@@ -7,9 +7,8 @@ import click
 from rbmfeat.cli import _options
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.models import load
-from rbmfeat.parser.pipeline.sequence import explain
+from rbmfeat.parser.pipeline.sequence import explain, explained_stage
 from rbmfeat.parser.sources import Functions
-from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.transition.explaining import Transition
 from rbmfeat.parser.treebank import read_treebank
 
@@ -19,6 +18,7 @@ from rbmfeat.parser.treebank import read_treebank
 @click.argument("source", metavar="[IN]", type=_options.INPUT, required=False)
 @click.option("--sentence", type=click.IntRange(1), default=1, show_default=True, help="Which one of IN.")
 @click.option("--text", metavar="SENTENCE", help="Explain this raw sentence, with the model's own tags.")
+@click.option("--stage", metavar="STAGE", help="The stage to explain, such as tagger.  [default: parser]")
 @click.option("--top", type=click.IntRange(0), default=3, show_default=True, help="Templates for each move.")
 @_options.as_json
 @_options.data_format
@@ -30,6 +30,7 @@ def command(
     source: str | None,
     sentence: int,
     text: str | None,
+    stage: str | None,
     top: int,
     as_json: bool,
     data_format: str | None,
@@ -41,10 +42,7 @@ def command(
     """
     parser = load(model, functions)
     if source is None and text is None:
-        stage = parser.stages[-1]
-        if not isinstance(stage, ClassifierStage):
-            raise RbmfeatError(f"is a {stage.KIND} file, which explain does not cover", model)
-        shares = stage.template_weights()
+        shares = explained_stage(parser, stage).template_weights()
         lines = [f"{share:6.1%}  {template}" for template, share in shares.items()]
         click.echo(json.dumps(shares, ensure_ascii=False) if as_json else "\n".join(lines))
         return
@@ -56,7 +54,9 @@ def command(
         treebank = read_treebank(source, data_format or parser.format_, encoding)
     if sentence > len(treebank):
         raise RbmfeatError(f"has no sentence {sentence:,}, only {len(treebank):,}", treebank.name)
-    steps = [step._replace(reasons=step.reasons[:top]) for step in explain(parser, [treebank[sentence - 1]])]
+    steps = [
+        step._replace(reasons=step.reasons[:top]) for step in explain(parser, [treebank[sentence - 1]], stage)
+    ]
     if as_json:
         entries = [step._asdict() | {"reasons": [r._asdict() for r in step.reasons]} for step in steps]
         click.echo(json.dumps(entries, ensure_ascii=False))

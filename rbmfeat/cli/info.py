@@ -9,7 +9,7 @@ import click
 from rbmfeat.cli import _options
 from rbmfeat.core import container
 from rbmfeat.core.tables import printable
-from rbmfeat.ext.common.cpu import LOOPS
+from rbmfeat.ext.common.cpu import BYTE_LOOPS, LOOPS
 from rbmfeat.parser.features import FeatureModel, shipped_models
 from rbmfeat.parser.models import load
 from rbmfeat.parser.sources import Functions
@@ -28,9 +28,13 @@ def command(functions: Functions, model: str | None, as_json: bool) -> None:
     list(functions)  # runs a code file, which only a model with stages of its own needs
     if model is None:
         names = list(shipped_models())
-        click.echo(json.dumps(names) if as_json else "\n".join([*names, "", f"inner loops: {LOOPS}"]))
+        click.echo(
+            json.dumps(names)
+            if as_json
+            else "\n".join([*names, "", f"8-bit products: {BYTE_LOOPS}", f"inner loops: {LOOPS}"])
+        )
     elif container.is_container(model) or model.lower().endswith(".mco"):
-        summary = load(model, None).describe() | {"inner_loops": LOOPS}
+        summary = load(model, None).describe() | {"inner_loops": LOOPS, "byte_loops": BYTE_LOOPS}
         click.echo(
             json.dumps(summary, ensure_ascii=False)
             if as_json
@@ -39,6 +43,8 @@ def command(functions: Functions, model: str | None, as_json: bool) -> None:
     else:
         features = FeatureModel.of(model)
         summary = {**features.settings, "templates": list(map(str, features))}
+        if features.inputs:
+            summary["inputs"] = list(map(str, features.inputs))
         click.echo(json.dumps(summary, ensure_ascii=False) if as_json else str(features).rstrip())
 
 
@@ -51,7 +57,7 @@ def _lines(summary: Mapping[str, Any], indent: str) -> Iterator[str]:
             for item in value:
                 for number, line in enumerate(_lines(item, "")):
                     yield f"{indent}    {line}" if number else f"{indent}  - {line}"
-        elif name == "templates" and isinstance(value, list):
+        elif name in ("templates", "inputs") and isinstance(value, list):
             yield from [f"{indent}{name}:", *(f"{indent}  {template}" for template in value)]
         elif value is not None:
             yield f"{indent}{name}: {' '.join(map(str, value)) if isinstance(value, list) else value}"

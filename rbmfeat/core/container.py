@@ -30,7 +30,7 @@ from rbmfeat.core.files import (
 )
 
 MAGIC = b"\x89RBMFEAT"
-VERSION = 2  # which is written; all earlier ones are read
+VERSION = 3  # which is written; all earlier ones are read
 
 _PREAMBLE = struct.Struct("<8sIIQ")
 _CHECKED_FROM = 16

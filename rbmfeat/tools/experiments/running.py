@@ -104,7 +104,7 @@ def _call(
 ) -> dict[str, Any]:
     settings = {key: value for key, value in row.items() if key not in (*AXES, "vectors")}
     for axis in filter(names_features, row):
-        settings[axis] = spec.features[row[axis]]
+        settings[axis] = spec.features.get(row[axis], row[axis])
     vectors, size = row.get("vectors", ""), float(row.get("size", 100))
     if vectors in spec.vectors and spec.vectors[vectors].encoder:
         settings["encoder"] = spec.vectors[vectors].encoder

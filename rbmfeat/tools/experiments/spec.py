@@ -166,12 +166,12 @@ def _named_files(
         yield from [recipe.file] if recipe.file else recipe.text
     for model in features.values():
         yield from (source.path for source in model.sources.values() if source.path)
-        yield from {template.origin[0] for template in model if template.origin}
+        yield from {template.origin[0] for template in (*model, *model.inputs) if template.origin}
 
 
 def names_features(axis: str) -> bool:
-    """Whether an axis's values are feature models: the model's own, or a stage's."""
-    return axis.rpartition("__")[2] == "features"
+    """Whether an axis's values are feature models: the model's own, a stage's, or the context layer's."""
+    return axis.rpartition("__")[2] == "features" or axis == "context"
 
 
 def _used(rows: Iterable[Configuration], axis: str) -> list[str]:
@@ -244,7 +244,7 @@ class _Axes:
                 return choose(axis, value, self.names[axis])
             if axis == "size":
                 check_range("size, in percent,", value, 0.001, 100.0)
-            if names_features(axis):
+            if names_features(axis) and isinstance(value, str):
                 self.features[value] = self._features(value)
         return value
 
@@ -257,7 +257,8 @@ class _Axes:
     def _reads_vectors(self, row: Configuration) -> bool:
         if "features" not in row or row.get("tagger") or self.task == "pipeline":
             return True
-        atoms = (atom for template in self.features[row["features"]] for atom in template.atoms)
+        features = self.features[row["features"]]
+        atoms = (atom for template in (*features, *features.inputs) for atom in template.atoms)
         return any(a.kind == "vector" or any(t.name == "cluster" for t in a.transforms) for a in atoms)
 
 

@@ -37,10 +37,11 @@ class EncoderFiles(NamedTuple):
 
 
 class Method(NamedTuple):
-    """What an encoder needs to give its true vectors. A model that records neither was trained without."""
+    """How an encoder is run. A model that does not record a step was trained without it."""
 
     adds_space: bool = False  # before each word, for a tokeniser that ignores `add_prefix_space`
     runs_next_layer: bool = False  # which then takes the final LayerNorm, in place of a layer that is read
+    in_8_bits: bool = False  # its linear layers, on a CPU
 
 
 def check_installed() -> None:

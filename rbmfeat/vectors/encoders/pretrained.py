@@ -32,6 +32,7 @@ class PretrainedEncoder(Estimator):
         middle third, which knows most of syntax: 5 to 8 of 12.
     revision : a branch, tag or commit on the hub.
     device : where torch runs it, such as "cuda". The default is $RBMFEAT_DEVICE, or else "cpu".
+    quantised : whether a CPU runs it in 8 bits, which is faster and a little less accurate.
 
     Examples
     --------
@@ -45,6 +46,7 @@ class PretrainedEncoder(Estimator):
     _: KW_ONLY
     revision: str | None = None
     device: str | None = None
+    quantised: bool = False
 
     def pinned(self) -> "PinnedEncoder":
         """The encoder as its files are now. Those on the hub are downloaded once."""
@@ -60,13 +62,17 @@ class PretrainedEncoder(Estimator):
         if dim > MAX_DIM:
             raise RbmfeatError(f"has vectors of {dim:,} numbers; the limit is {MAX_DIM:,}", files.name)
         settings = PretrainedEncoder(
-            files.name, sorted(set(map(int, layers))), revision=files.revision, device=self.device
+            files.name,
+            sorted(set(map(int, layers))),
+            revision=files.revision,
+            device=self.device,
+            quantised=self.quantised,
         )
         # The first layer is the quickest to try, but some encoders work only uncut.
         traits = transformer.traits(files, 1 if max(layers) < depth else depth, depth)
         if traits.is_decoder:
             warn(f"{files.name} is a decoder, blind to the words after each; one like BERT suits better")
-        method = hub.Method(traits.drops_spaces, traits.normalises_cut)
+        method = hub.Method(traits.drops_spaces, traits.normalises_cut, bool(self.quantised))
         pinned = PinnedEncoder(settings, files.fingerprint, dim, method)
         pinned.files = files
         return pinned
@@ -143,6 +149,7 @@ class PinnedEncoder:
         revision = stored.value("revision", str) if "revision" in stored else None
         settings = PretrainedEncoder(stored.value("name", str), layers, revision=revision)
         method = hub.Method(*(name in stored and stored.value(name, bool) for name in hub.Method._fields))
+        settings.quantised = method.in_8_bits
         return cls(settings, stored.value("fingerprint", str), dim, method)
 
     def __reduce__(self) -> tuple[Any, ...]:

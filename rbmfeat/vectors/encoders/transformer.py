@@ -2,6 +2,7 @@
 
 import functools
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -65,6 +66,15 @@ def _reading(files: EncoderFiles) -> Iterator[None]:
             log.enable_progress_bar()
 
 
+def _quantised(network: Any) -> Any:
+    """The network with its linear layers in 8 bits, and a scale for each of their outputs."""
+    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that torch means to move these to another package
+        return quantize_dynamic(network, {torch.nn.Linear: per_channel_dynamic_qconfig}, inplace=True)
+
+
 def _configuration(files: EncoderFiles, **changes: Any) -> Any:
     config = transformers.AutoConfig.from_pretrained(files.folder, trust_remote_code=False, **changes)
     if config.is_encoder_decoder:
@@ -122,6 +132,7 @@ class Transformer:
     def __init__(self, files: EncoderFiles, layers: tuple[int, ...], device: str, method: Method) -> None:
         self.layers, self.device = layers, checked_device(device)
         self.prefix = " " if method.adds_space else ""
+        in_8_bits = method.in_8_bits and self.device.type == "cpu"
         config = _configuration(files)
         config.num_hidden_layers = max(layers) + 1 if method.runs_next_layer else max(layers)
         self.dim = int(config.hidden_size)
@@ -133,7 +144,7 @@ class Transformer:
         network, report = transformers.AutoModel.from_pretrained(
             files.folder,
             config=config,
-            dtype=_precision(self.device),
+            dtype=torch.float32 if in_8_bits else _precision(self.device),
             use_safetensors=True,
             trust_remote_code=False,
             attn_implementation=None,  # a config.json could name a kernel on the hub
@@ -144,6 +155,8 @@ class Transformer:
         if len(self.tokeniser) > network.get_input_embeddings().num_embeddings:
             raise RbmfeatError("its tokeniser has more pieces than its network", files.name)
         self.network = network.to(self.device).eval()
+        if in_8_bits:
+            self.network = _quantised(self.network)
         self.before, self.after = self._special_pieces()
         positions = getattr(config, "max_position_embeddings", WINDOW) - 2  # RoBERTa counts from 2
         self.room = min(WINDOW, self.tokeniser.model_max_length, positions) - len(self.before + self.after)
