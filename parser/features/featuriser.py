@@ -161,7 +161,7 @@ class Featuriser:
         return self
 
     def drop_rare(self, batches: Iterable[Batch], least: int, most: int | None = None) -> None:
-        """Makes unknown each symbol that fewer than `least` words have, and any beyond the `most` commonest."""
+        """Forgets each symbol that fewer than `least` words have, and any beyond the `most` commonest."""
         counts = self.symbol_counts(batches)
         together = np.sort(np.concatenate([[0], *(own[FIRST_SYMBOL:] for own in counts)]))
         if most is not None and len(together) > most:
