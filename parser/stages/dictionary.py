@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from rbmfeat.core.caches import Pairs
 from rbmfeat.core.container import Stored, require
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.models import Training
+from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.text.normalise import plain
@@ -32,7 +33,14 @@ class Dictionary:
         self.counts: dict[Pair, dict[str, int]] = {}
 
     @classmethod
-    def fit(cls, training: Training, column: str, start: "Dictionary | None") -> "Dictionary":
+    def fit(
+        cls,
+        training: Training,
+        column: str,
+        start: "Dictionary | None",
+        left_out: Callable[[Batch], NDArray[np.bool_]] | None = None,
+    ) -> "Dictionary":
+        """Adds the training words to what `start` has, but for those that `left_out` flags."""
         known = [c for c in TAG_COLUMNS if not (training.data.is_empty(c) or c in training.unavailable)]
         dictionary = cls(start.tag_column if start else known[0] if known else "")
         for form, tag, value, count in start.entries() if start else ():
@@ -40,7 +48,9 @@ class Dictionary:
         for batch in training.data.batches():
             ids, found = dictionary.pairs(batch.treebank)
             pairs, values = found.values(), batch.treebank.column(column)
-            for (pair, value), count in Counter(zip(ids.tolist(), values.ids.tolist(), strict=True)).items():
+            words = ~left_out(batch) if left_out else slice(None)
+            counts = Counter(zip(ids[words].tolist(), values.ids[words].tolist(), strict=True))
+            for (pair, value), count in counts.items():
                 (form, tag), text = pairs[pair], values.strings[value]
                 dictionary._add(plain(form), tag, value_for(form, text), count)
         return dictionary

@@ -16,7 +16,9 @@ from rbmfeat.parser.stages.edits import Edit
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.columns import distinct
+from rbmfeat.text.addresses import is_address
 from rbmfeat.text.normalise import plain
+from rbmfeat.vectors import WordVectors
 
 RARE = 3  # words seen at most this often stand in for unseen ones in training
 _RANKS = ("first", "second", "third", "fourth")  # the labels of a known word's lemmas, by frequency
@@ -26,6 +28,7 @@ _KEEP = Edit("same", "", "", "", "")
 _KEEP_LABEL = str(_KEEP)
 
 Candidates = dict[str, str]  # each label's lemma
+_Made = list[tuple[str, str]]  # rules' labels, each with the lemma that the rule makes
 # Each rule's label, old start and new end, and the rule itself unless it changes nothing but the end.
 _Rules = list[tuple[str, str, str, Edit | None]]
 
@@ -41,10 +44,12 @@ def frequent_edits(dictionary: Dictionary) -> list[tuple[str, Edit]]:
 
 
 class Lemmas:
-    """Finds candidates. Threads may share it."""
+    """Finds candidates. Threads may share it. Of the `vocabulary`, only the words count."""
 
-    def __init__(self, dictionary: Dictionary, edits: Sequence[tuple[str, Edit]]) -> None:
-        self.dictionary, self.edits = dictionary, edits
+    def __init__(
+        self, dictionary: Dictionary, edits: Sequence[tuple[str, Edit]], vocabulary: WordVectors | None = None
+    ) -> None:
+        self.dictionary, self.edits, self.vocabulary = dictionary, edits, vocabulary
         # Per tag, the rules that read a form alike (one of which is the key), with their labels, by the
         # ending that they need. Every shorter ending has an entry too, so a search stops where none is.
         self._by_ending: dict[str, dict[Edit, dict[str, _Rules]]] = defaultdict(dict)
@@ -59,12 +64,12 @@ class Lemmas:
         self._known = TypeCache()
 
     @cached_property
-    def _uses(self) -> dict[str, dict[str, int]]:
-        """For each tag, how often each lemma has it. Only unseen words need it."""
-        uses: dict[str, dict[str, int]] = defaultdict(dict)
-        for form, tag, lemma, count in self.dictionary.entries():
-            uses[tag][lemma or form] = uses[tag].get(lemma or form, 0) + count
-        return dict(uses)
+    def _of_tag(self) -> dict[str, set[str]]:
+        """The lemmas that each tag has. Only unseen words need them."""
+        lemmas: dict[str, set[str]] = defaultdict(set)
+        for form, tag, lemma, _ in self.dictionary.entries():
+            lemmas[tag].add(lemma or form)
+        return dict(lemmas)
 
     def limits(self, treebank: Treebank) -> LabelLimits:
         """The labels of each word's candidates."""
@@ -86,33 +91,65 @@ class Lemmas:
 
     def _options(self, pairs: list[Pair]) -> list[NDArray[Any]]:
         """For each pair: its labels, its first lemma, and its candidates if there are several."""
-        found = [self._find(form, tag, False) for form, tag in pairs]
+        found = [self._find(form, tag) for form, tag in pairs]
         return [
             objects([sys.intern("\n".join(own)) if len(own) > 1 else _NO_CHOICE for own in found]),
             objects([next(iter(own.values())) for own in found]),
             objects([own if len(own) > 1 else None for own in found]),
         ]
 
-    def in_training(self, form: str, tag: str) -> Candidates:
-        """The candidates, as if a rare word had not been seen."""
-        return self._find(form, tag, sum(self.dictionary.counts.get((plain(form), tag), {}).values()) <= RARE)
+    def in_training(self, written: str, tag: str) -> Candidates:
+        """The candidates to learn from. A rare word counts as unseen, and may take any rule that fits."""
+        form = plain(written)
+        is_common = sum(self.dictionary.counts.get((form, tag), {}).values()) > RARE
+        if is_common:
+            return self._find(written, tag)
+        return self._of_lower_case(form, tag) or self._candidates(self._by_rule(form, tag), written)
 
-    def _find(self, written: str, tag: str, unseen: bool) -> Candidates:
-        form, counts = plain(written), self.dictionary.counts
-        own, as_written = counts.get((form, tag)), unicodedata.normalize("NFC", written)
-        if own and not unseen:
-            return _ranked(own, as_written)
-        if (lower := form.lower()) != form and (lower, tag) in counts:
-            return _ranked(counts[lower, tag], lower) | {_KEEP_LABEL: form}
+    def _find(self, written: str, tag: str) -> Candidates:
+        form, as_written = plain(written), unicodedata.normalize("NFC", written)
+        if form == "_" or is_address(form):
+            return {_KEEP_LABEL: as_written}
+        own = self.dictionary.counts.get((form, tag))
+        if own and not self._is_stray(form, tag):
+            has_plain_lemma = form in own  # as where the treebank gives ’s the lemma 's
+            return _ranked(own, form if has_plain_lemma else as_written)
+        return self._of_lower_case(form, tag) or self._candidates(self._likely(form, tag), written)
+
+    def _is_stray(self, form: str, tag: str) -> bool:
+        """Whether a form with capitals was seen just once, and as another word than it is in lower case."""
+        own, lower = self.dictionary.counts[form, tag], _lower(form)
+        usual = self.dictionary.counts.get((lower, tag), {})
+        if sum(own.values()) > 1 or sum(usual.values()) <= RARE:
+            return False
+        (lemma,) = own
+        return _lower(lemma or form) not in {lower, *map(_lower, usual)}
+
+    def _of_lower_case(self, form: str, tag: str) -> Candidates:
+        """The lemmas that a form with capitals has in lower case, and the form itself; or else none."""
+        lower = _lower(form)
+        if lower == form or (lower, tag) not in self.dictionary.counts:
+            return {}
+        return _ranked(self.dictionary.counts[lower, tag], lower) | {_KEEP_LABEL: form}
+
+    def _likely(self, form: str, tag: str) -> _Made:
+        """What the rules make of an unseen form. If some of that is known, only that and the form stay."""
         made = self._by_rule(form, tag)
-        uses = self._uses.get(tag, {})
-        known = [pair for pair in made if pair[1] in uses]
-        if own:  # the word's own uses do not count
-            own_uses = {lemma or form: count for lemma, count in own.items()}
-            known = [(label, lemma) for label, lemma in known if uses[lemma] > own_uses.get(lemma, 0)]
-        return {label: as_written if lemma == form else lemma for label, lemma in known or made}
+        known = self._of_tag.get(tag, set()).intersection(lemma for _, lemma in made)
+        if not known and self.vocabulary:
+            known = {lemma for _, lemma in made if lemma in self.vocabulary}
+        lower = _lower(form)
+        return [
+            (label, lemma) for label, lemma in made if not known or lemma in known or _lower(lemma) == lower
+        ]
 
-    def _by_rule(self, form: str, tag: str) -> list[tuple[str, str]]:
+    @staticmethod
+    def _candidates(made: _Made, written: str) -> Candidates:
+        """A lemma that is the form keeps the form's marks as they were written."""
+        form, as_written = plain(written), unicodedata.normalize("NFC", written)
+        return {label: as_written if lemma == form else lemma for label, lemma in made}
+
+    def _by_rule(self, form: str, tag: str) -> _Made:
         """The label and the lemma of each rule that fits."""
         made = []
         for group, endings in self._by_ending.get(tag, {}).items():
@@ -124,8 +161,26 @@ class Lemmas:
                     if old_start and not word.startswith(old_start):
                         continue
                     if lemma := edit.apply_to_source(word) if edit else word[:start] + new_end:
-                        made.append((label, lemma))
+                        made.append((label, unicodedata.normalize("NFC", lemma)))
         return made or [(_KEEP_LABEL, form)]
+
+
+class ReleasedLemmas(Lemmas):
+    """The candidates that the first lemmatisers learned to choose among, for their saved models."""
+
+    def _find(self, written: str, tag: str) -> Candidates:
+        form = plain(written)
+        if own := self.dictionary.counts.get((form, tag)):
+            return _ranked(own, unicodedata.normalize("NFC", written))
+        return self._of_lower_case(form, tag) or self._candidates(self._likely(form, tag), written)
+
+    def _likely(self, form: str, tag: str) -> _Made:
+        made, known = self._by_rule(form, tag), self._of_tag.get(tag, set())
+        return [(label, lemma) for label, lemma in made if lemma in known] or made
+
+
+def _lower(form: str) -> str:
+    return unicodedata.normalize("NFC", form.lower())
 
 
 def _ranked(counts: dict[str, int], form: str) -> Candidates:

@@ -5,20 +5,25 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
+import numpy as np
+
 from rbmfeat.core.container import Stored, require
+from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
-from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.sources import Batch, Sources
 from rbmfeat.parser.stages.dictionary import Dictionary
 from rbmfeat.parser.stages.edits import Edit
-from rbmfeat.parser.stages.lemmas import Candidates, Lemmas, frequent_edits
+from rbmfeat.parser.stages.lemmas import Candidates, Lemmas, ReleasedLemmas, frequent_edits
+from rbmfeat.parser.stages.slips import Slips
 from rbmfeat.parser.stages.tagging import TaggingStage, tagged_trees
 from rbmfeat.parser.training.examples import Targets
 from rbmfeat.parser.training.settings import LearnerLike
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.text.normalise import plain
+from rbmfeat.vectors import WordVectors
 
 _NONE_IS_RIGHT = "none"
 
@@ -28,7 +33,9 @@ class Lemmatiser(TaggingStage):
     """Predicts each word's lemma from its form and tags.
 
     A pair of a form and a tag that training saw chooses among the lemmas that it had. Any other chooses among
-    the edit rules that fit it and, if some of those give a known lemma, among these alone.
+    the edit rules that fit it and, if some of those give a known lemma, among these and the form itself. A
+    lemma is known from training or else from the word vectors. An address is its own lemma. Nothing is
+    learned from a typo, from a word that `goeswith` joins, or from a lemma that is left as `_`.
 
     Parameters
     ----------
@@ -60,8 +67,14 @@ class Lemmatiser(TaggingStage):
 
     def prepare(self, training: Training) -> None:
         start = self.start_stage(training)
-        dictionary = Dictionary.fit(training, "LEMMA", start.lemmas_.dictionary if start else None)
-        self.lemmas_: Lemmas = Lemmas(dictionary, frequent_edits(dictionary))
+        self._slips = Slips(training.data.batches())
+        earlier = start.lemmas_.dictionary if start else None
+        dictionary = Dictionary.fit(training, "LEMMA", earlier, self._slips.flags)
+        if not dictionary.counts:
+            raise RbmfeatError(
+                "a lemmatiser needs lemmas, but only typos and addresses have any", training.data.name
+            )
+        self.lemmas_: Lemmas = Lemmas(dictionary, frequent_edits(dictionary), _vocabulary(training.sources))
 
     def gold_labels(self, treebank: Treebank) -> Column:
         """For `b0.seen`. The classifier's own labels are those of `targets`."""
@@ -76,8 +89,12 @@ class Lemmatiser(TaggingStage):
             _right_label(candidates[pair], pairs[pair][0], lemma)
             for pair, lemma in zip(ids.tolist(), treebank.column("LEMMA").values(), strict=True)
         ]
-        limits = LabelLimits(ids, [tuple(found) for found in candidates])
-        return Targets(tagged_trees(Column.of(right), treebank), limits)
+        # A slip gets one choice, and so teaches nothing.
+        is_slip = self._slips.flags(batch)
+        labels = Column.of(right).replaced(is_slip, Column.of([_NONE_IS_RIGHT] * len(right))).take()
+        sets = np.where(is_slip, len(candidates), ids).astype(np.int32)
+        limits = LabelLimits(sets, [*map(tuple, candidates), (_NONE_IS_RIGHT,)])
+        return Targets(tagged_trees(labels, treebank), limits)
 
     def limits(self, treebank: Treebank) -> LabelLimits:
         return self.lemmas_.limits(treebank)
@@ -87,13 +104,26 @@ class Lemmatiser(TaggingStage):
 
     def to_stored(self) -> dict[str, Any]:
         edits = [[tag, *edit] for tag, edit in self.lemmas_.edits]
-        return super().to_stored() | {"dictionary": self.lemmas_.dictionary.to_stored(), "edits": edits}
+        revision = 1 if isinstance(self.lemmas_, ReleasedLemmas) else 2
+        own = {"dictionary": self.lemmas_.dictionary.to_stored(), "edits": edits, "revision": revision}
+        return super().to_stored() | own
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)
         edits = [(tag, Edit(*fields)) for tag, *fields in stored.value("edits", list)]
         require(all(edit.is_sound() for _, edit in edits), "a bad edit rule")
-        self.lemmas_ = Lemmas(Dictionary.from_stored(stored.child("dictionary")), edits)
+        dictionary = Dictionary.from_stored(stored.child("dictionary"))
+        if "revision" in stored and stored.value("revision", int) > 1:
+            self.lemmas_ = Lemmas(dictionary, edits, _vocabulary(self.sources_))
+        else:
+            self.lemmas_ = ReleasedLemmas(dictionary, edits)
+
+
+def _vocabulary(sources: Sources) -> WordVectors | None:
+    """The model's word vectors, if it has any. Asking for their source makes its file hold them."""
+    if sources.vectors:
+        sources.own_vectors("vector")
+    return sources.vectors
 
 
 def _right_label(candidates: Candidates, form: str, lemma: str) -> str:
