@@ -43,6 +43,6 @@ cdef class Beam:
     cdef void start(self, Py_ssize_t n) noexcept nogil
     cdef int expand(self, Step* steps, Tree* gold, const Tree* given) except -1 nogil
     cdef int score_items(self, Step* steps, const Py_ssize_t* items, Py_ssize_t n, bint share) except -1 nogil
-    cdef void offer_successors(self, Py_ssize_t i, const float* oracle_mask) noexcept nogil
+    cdef void offer_successors(self, Py_ssize_t i, const Tree* given, const float* oracle_mask) noexcept nogil
     cdef void offer(self, Item item) noexcept nogil
     cdef void advance(self) noexcept nogil

@@ -22,4 +22,5 @@ def parse(
     width: int,
     given: TreeReader | None,
     confidence: bool,
+    rivals: NDArray[np.uint8] | None = None,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]: ...

@@ -2,7 +2,8 @@
 
 cimport cython
 from libc.math cimport logf
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT
 from rbmfeat.ext.transition.partial cimport choose_root, merge_arcs, restrict_moves
@@ -11,6 +12,7 @@ from rbmfeat.ext.transition.scoring cimport Memo, Scorer, Step, Weights, class_a
 from rbmfeat.ext.transition.state cimport MISSING, State, changing, copy_state
 from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
 from rbmfeat.ext.transition.templates cimport BATCH, Inputs, Sentence, allocate, make_signatures
+from rbmfeat.ext.transition.unique cimport Attachment, best_without_clash, clashes, may_clash, settle_clashes
 
 import numpy as np
 
@@ -104,13 +106,13 @@ cdef class Beam:
             elif is_forced(&steps[i].choices):
                 self.offer(Item(self.items[i].score, i, steps[i].choices.classes[0], -1, self.items[i].correct))
             elif gold == NULL:
-                self.offer_successors(i, NULL)
+                self.offer_successors(i, given, NULL)
             else:
                 good = 0
                 if self.items[i].correct:
                     good = self.legal[i] if s.unwinding else best_moves(self.scorer.system, s, gold, self.legal[i])
                 steps[i].teaches = self.scorer.classes.mark_best(s, &steps[i].choices, gold, good, self.mask)
-                self.offer_successors(i, self.mask)
+                self.offer_successors(i, given, self.mask)
         while self.next[self.n_next - 1].score < self.next[0].score - HOPELESS:
             self.n_next -= 1
         return going
@@ -149,10 +151,12 @@ cdef class Beam:
                 normalise(self.scorer, steps + i, self.legal[i], self.scratch)
         return 0
 
-    cdef void offer_successors(self, Py_ssize_t i, const float* oracle_mask) noexcept nogil:
-        """Offers item i's classes that are not hopeless, and any that the oracle's mask allows."""
+    cdef void offer_successors(self, Py_ssize_t i, const Tree* given, const float* oracle_mask) noexcept nogil:
+        """Offers item i's classes that are not hopeless and do not clash, and any that the oracle's mask allows."""
         cdef const Step* step = self.step_of[i]
-        cdef float floor = step.scores[step.best] - HOPELESS
+        cdef const State* s = self.states[i]
+        cdef Py_ssize_t best = best_without_clash(self.scorer, s, given, step, self.legal[i], self.scratch)
+        cdef float floor = step.scores[best] - HOPELESS
         cdef Py_ssize_t c, count, first = 0
         cdef uint64_t offered
         cdef bint correct
@@ -161,12 +165,13 @@ cdef class Beam:
             offered = above(step.scores + first, floor, count)
             if oracle_mask != NULL:
                 offered |= above(oracle_mask + first, -1, count)
-            if first <= step.best < first + count:  # even if the scores have overflowed
-                offered |= 1ULL << (step.best - first)
+            if first <= best < first + count:  # even if the scores have overflowed
+                offered |= 1ULL << (best - first)
             while offered:
                 c = first + LOWEST_BIT(offered)
                 correct = oracle_mask != NULL and oracle_mask[c] == 0
-                self.offer(Item(self.items[i].score + step.scores[c], i, class_at(&step.choices, c), c, correct))
+                if c == best or not clashes(self.scorer, s, given, class_at(&step.choices, c)):
+                    self.offer(Item(self.items[i].score + step.scores[c], i, class_at(&step.choices, c), c, correct))
                 offered &= offered - 1
             first += count
 
@@ -257,7 +262,17 @@ cdef struct Lane:
     Step* step
     void* reader  # the lane's own TreeReader of the given arcs, if there are any
     const Tree* given
+    Attachment* attachments  # by word, if some labels are unique
     int legal  # the moves to choose among now; none when the sentence is finished
+
+
+cdef Attachment* new_attachments(Scorer scorer, Py_ssize_t count) except NULL:
+    cdef Attachment* attachments = <Attachment*>allocate(scorer.arrays, count * sizeof(Attachment))
+    cdef float* scores = <float*>allocate(scorer.arrays, count * scorer.classes.width * sizeof(float))
+    cdef Py_ssize_t i
+    for i in range(count):
+        attachments[i].scores = scores + i * scorer.classes.width
+    return attachments
 
 
 @cython.final
@@ -269,18 +284,22 @@ cdef class GreedyDecoder:
     cdef Lane lanes[BATCH]
     cdef Py_ssize_t n_lanes, unread
     cdef bint confidence
-    cdef float* probabilities
+    cdef float* scratch
     cdef Result out
 
     def __cinit__(self, Scorer scorer, TreeReader given, bint confidence):
         cdef Inputs inputs = scorer.extractor.inputs
         cdef Py_ssize_t i
         self.scorer, self.confidence, self.n_lanes = scorer, confidence, min(inputs.n_sentences, BATCH)
-        self.probabilities = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
+        self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
         cdef State* states = scorer.new_states(self.n_lanes)
         cdef Step* steps = scorer.new_steps(self.n_lanes)
         for i in range(self.n_lanes):
-            self.lanes[i] = Lane(scorer.extractor.new_sentence(inputs.longest), states + i, steps + i, NULL, NULL, 0)
+            self.lanes[i] = Lane(
+                scorer.extractor.new_sentence(inputs.longest), states + i, steps + i, NULL, NULL, NULL, 0
+            )
+            if scorer.rivals != NULL:
+                self.lanes[i].attachments = new_attachments(scorer, inputs.longest + 1)
             if given is not None:
                 reader = TreeReader(np.asarray(given.heads), np.asarray(given.labels), np.asarray(given.starts))
                 scorer.arrays.append(reader)
@@ -332,9 +351,16 @@ cdef class GreedyDecoder:
         )
 
     cdef inline void take_choice(self, Lane* lane) noexcept nogil:
+        cdef Py_ssize_t choice = class_at(&lane.step.choices, lane.step.best)
+        cdef int move = self.scorer.classes.moves[choice]
+        cdef Attachment* attachment
+        if may_clash(self.scorer, choice):
+            attachment = lane.attachments + self.scorer.system.arc(lane.state, move).dependent
+            attachment.legal, attachment.move = lane.legal, move
+            memcpy(attachment.scores, lane.step.scores, self.scorer.classes.width * sizeof(float))
         if self.confidence:
-            note_confidence(self.scorer, lane.state, lane.step, lane.step.best, self.probabilities)
-        take(self.scorer, lane.state, class_at(&lane.step.choices, lane.step.best))
+            note_confidence(self.scorer, lane.state, lane.step, lane.step.best, self.scratch)
+        take(self.scorer, lane.state, choice)
         self.go_to_next_choice(lane)
 
     cdef void go_to_next_choice(self, Lane* lane) noexcept nogil:
@@ -344,6 +370,8 @@ cdef class GreedyDecoder:
         while True:
             lane.legal = legal_moves(self.scorer, s, lane.given)
             if lane.legal == 0:
+                if lane.attachments != NULL:
+                    settle_clashes(self.scorer, s, lane.given, lane.attachments, self.scratch)
                 finish(s, lane.given, self.scorer.system.single_root, self.out, lane.sentence.first_word)
                 return
             self.scorer.list_choices(&lane.sentence, s, &lane.step.choices)
@@ -358,9 +386,14 @@ cdef class GreedyDecoder:
 
 def parse(
     Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, TreeReader given,
-    bint confidence,
+    bint confidence, const uint8_t[:, ::1] rivals=None,
 ):
-    """Each word's head, label and confidence. `given` holds the arcs to keep, or is None."""
+    """Each word's head, label and confidence. `given` holds the arcs to keep, or is None.
+
+    No word gets two dependents with labels a and b where `rivals[a, b]` is set, if there is any other choice. The
+    labels of `given`, where not negative, count as those that its arcs will have. `rivals` must be symmetric, and
+    a label that has a rival must be its own.
+    """
     heads, labels = np.empty((2, inputs.n_words + 1), np.int32)
     confidences = np.empty(inputs.n_words + 1, np.float32)
     if given is not None and not np.array_equal(given.starts, inputs.starts):
@@ -369,6 +402,10 @@ def parse(
     cdef float[::1] confidence_view = confidences
     cdef Result out = Result(&head_view[0], &label_view[0], &confidence_view[0])
     cdef Scorer scorer = Scorer(weights, inputs, poll, memo)
+    if rivals is not None:
+        if not rivals.shape[0] == rivals.shape[1] == weights.classes.n_labels:
+            raise ValueError("the rivals are of other labels")
+        scorer.rivals = &rivals[0, 0]
     cdef GreedyDecoder decoder
     if width == 1:
         decoder = GreedyDecoder(scorer, given, confidence)

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int8_t, int32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 from rbmfeat.ext.common.keys cimport FixedIndex
 from rbmfeat.ext.transition.state cimport State
@@ -111,6 +111,7 @@ cdef class Scorer:
     cdef Memo memo
     cdef GivenSums given
     cdef tuple given_arrays
+    cdef const uint8_t* rivals  # (labels, labels): those that one head may not both have; or NULL
     cdef float* factors
     cdef float* hidden
     cdef float* all_scores

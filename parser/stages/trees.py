@@ -34,6 +34,7 @@ from rbmfeat.parser.transition.annotation import (
 from rbmfeat.parser.transition.classifier import Classifier, Decisions
 from rbmfeat.parser.transition.reattaching import reattached
 from rbmfeat.parser.transition.systems import ALGORITHMS, DEFAULT_ALGORITHM, SYSTEMS, TransitionSystem
+from rbmfeat.parser.transition.unique import learn_rivals
 from rbmfeat.parser.treebank import read_trees, with_trees
 from rbmfeat.parser.treebank.columns import cell
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS, LIFTING_ORDERS
@@ -62,6 +63,7 @@ class TreeStage(ClassifierStage):
     system_options: Mapping[str, bool] | None = None
     null_values: Annotated[str, Choice("null-value strategy", tuple(NULL_VALUES))] = "novalue"
     single_root: bool = True
+    unique_labels: bool = True
     root_label: str | None = None
     skip_invalid: bool = False
 
@@ -115,12 +117,14 @@ class TreeStage(ClassifierStage):
             trees.report()
         root_label, other_label = trees.default_labels
         labels = examples.features.labels
+        blocks = (read_trees(batch.treebank) for batch in training.data.batches())
         self.labelling_: Labelling = Labelling(
             labels,
             cell(self.root_label or root_label),
             other_label,
             trees.strategy(labels),
             trees.covered_root,
+            frozenset(learn_rivals(blocks) if self.unique_labels else ()),
         )
         self.learn(training, plan, examples)
         self.reattaches_: bool = True  # version 1 left stray words under the root, with a default label
@@ -137,7 +141,8 @@ class TreeStage(ClassifierStage):
         gold = read_trees(dev.treebank)
 
         def las(classifier: Classifier, beam: int) -> float:
-            decisions = classifier.decide(classifier.encode(dev)[0], beam, Memo(classifier.weights))
+            inputs, rivals = classifier.encode(dev)[0], self.labelling_.rival_table
+            decisions = classifier.decide(inputs, beam, Memo(classifier.weights), rivals=rivals)
             trees = self.labelling_.trees(decisions, gold.starts)
             right_label = trees.labels.numbered_as(gold.labels.strings) == gold.labels.ids
             return 100 * float(np.mean((trees.heads == gold.heads) & right_label))
@@ -148,20 +153,21 @@ class TreeStage(ClassifierStage):
         self, *, beam: int | None = None, partial: bool = False, confidence: bool = False
     ) -> Annotator:
         width = checked("beam", self.settings_["beam"] if beam is None else beam, BeamWidth)
-        classify = functools.partial(self.classifier_.classify, beam=width, confidence=confidence)
+        classify = functools.partial(
+            self.classifier_.classify, beam=width, confidence=confidence, rivals=self.labelling_.rival_table
+        )
 
         def annotate(batch: Batch, report: InputReport) -> Batch:
             treebank = batch.treebank
             given = given_arcs(treebank, self.classifier_.system.single_root) if partial else None
-            decisions = classify(batch, report, given=tree_reader(given) if given else None)
+            numbered = self.labelling_.numbered(given) if given else None
+            decisions = classify(batch, report, given=tree_reader(numbered) if numbered else None)
 
             def parse_again(sentences: NDArray[np.bool_], kept: TreeReader) -> Decisions:
                 return classify(batch.select(sentences), given=kept)
 
             if self.reattaches_:
-                decisions = reattached(
-                    decisions, treebank.starts, given.heads if given else None, parse_again
-                )
+                decisions = reattached(decisions, treebank.starts, numbered, parse_again)
             trees = self.labelling_.trees(decisions, treebank.starts, given)
             parsed = with_trees(treebank, with_given_labels(trees, given) if given else trees)
             return batch.annotated(with_confidences(parsed, decisions.confidences) if confidence else parsed)

@@ -12,6 +12,7 @@ from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.transition.classifier import Decisions
+from rbmfeat.parser.transition.unique import rival_table, without_clashes
 from rbmfeat.parser.treebank import Column, Treebank, Trees, read_trees, with_trees
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS
 from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, deprojectivise, is_marked
@@ -19,13 +20,27 @@ from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, deprojectivise,
 
 @dataclass(frozen=True)
 class Labelling:
-    """The classifier's labels, those for words that no move attached, and how lifted arcs are marked."""
+    """The classifier's labels, those for words that no move attached, and how lifted arcs are marked.
+
+    `rivals` are the pairs of labels that no head is to have among its dependents.
+    """
 
     labels: Sequence[str]
     root_label: str
     other_label: str
     strategy: str
     covered_root: str = "none"
+    rivals: frozenset[tuple[str, str]] = frozenset()
+
+    @cached_property
+    def rival_table(self) -> NDArray[np.uint8] | None:
+        return rival_table(self.rivals, self.labels) if self.rivals else None
+
+    def numbered(self, given: Trees) -> Trees:
+        """The given arcs with the classifier's numbers for their labels, and -1 for any other or none."""
+        is_open = (given.heads < 0) | _is_blank(given.labels)
+        ids = np.where(is_open, np.int32(-1), given.labels.numbered_as(self.labels))
+        return replace(given, labels=Column(ids, self.labels))
 
     @cached_property
     def _all_labels(self) -> list[str]:
@@ -40,17 +55,19 @@ class Labelling:
         if ids.min(initial=0) < 0:
             ids = np.where(ids < 0, len(self.labels) + (heads > 0), ids).astype(np.int32, copy=False)
         trees = Trees(heads, Column(ids, self._all_labels), starts)
-        if not self._is_marked.take(ids).any():
+        marked = self._is_marked.take(ids)
+        if not marked.any():
             return trees
         lowered = deprojectivise(trees, self.strategy, self.covered_root)
-        if given is None:
-            return lowered
-        moved = trees.any_word((given.heads >= 0) & (lowered.heads != heads))  # a given arc must stay
-        return replace(lowered, heads=np.where(trees.per_word(moved), heads, lowered.heads))
+        if given is not None:
+            moved = trees.any_word((given.heads >= 0) & (lowered.heads != heads))  # a given arc must stay
+            lowered = replace(lowered, heads=np.where(trees.per_word(moved), heads, lowered.heads))
+        return without_clashes(lowered, marked, self.rivals, self.other_label) if self.rivals else lowered
 
     def to_stored(self) -> dict[str, Any]:
         marks = {"strategy": self.strategy, "covered_root": self.covered_root}
-        return {"root": self.root_label, "other": self.other_label, **marks}
+        rivals = [label for pair in sorted(self.rivals) for label in pair]
+        return {"root": self.root_label, "other": self.other_label, **marks, "rivals": rivals}
 
     @classmethod
     def from_stored(cls, stored: Stored, labels: Sequence[str]) -> "Labelling":
@@ -58,7 +75,10 @@ class Labelling:
         covered_root = stored.value("covered_root", str) if "covered_root" in stored else "none"
         require(covered_root in COVERED_ROOTS, "an unknown place for covered roots")
         root, other, strategy = (stored.value(name, str) for name in ("root", "other", "strategy"))
-        return cls(labels, root, other, strategy, covered_root)
+        paired = stored.strings("rivals") if "rivals" in stored else []
+        require(len(paired) % 2 == 0, "a label without its rival")
+        rivals = frozenset(zip(paired[::2], paired[1::2], strict=True))
+        return cls(labels, root, other, strategy, covered_root, rivals)
 
 
 def tree_reader(trees: Trees) -> TreeReader:

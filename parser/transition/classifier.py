@@ -129,6 +129,7 @@ class Classifier:
         beam: int = 1,
         given: TreeReader | None = None,
         confidence: bool = False,
+        rivals: NDArray[np.uint8] | None = None,
     ) -> Decisions:
         """Encodes a batch and decides, with what is remembered from earlier ones. Weights must be final."""
         inputs, columns = self.encode(batch)
@@ -140,7 +141,7 @@ class Classifier:
         if columns.numbering is None or columns.numbering != scratch.numbering:
             scratch.memo.clear()
             scratch.numbering = columns.numbering
-        return self.decide(inputs, beam, scratch.memo, given, confidence)
+        return self.decide(inputs, beam, scratch.memo, given, confidence, rivals)
 
     def decide(
         self,
@@ -149,8 +150,10 @@ class Classifier:
         memo: Memo | None = None,
         given: TreeReader | None = None,
         confidence: bool = False,
+        rivals: NDArray[np.uint8] | None = None,
     ) -> Decisions:
-        return Decisions(*decoding.parse(self.weights, inputs, poll, memo, beam, given, confidence))
+        """`rivals` flags the pairs of labels that no head is to have. Labels in `given` count towards it."""
+        return Decisions(*decoding.parse(self.weights, inputs, poll, memo, beam, given, confidence, rivals))
 
     def describe(self) -> dict[str, Any]:
         layered = self.parameters.output is not None

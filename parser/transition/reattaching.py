@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.transition.classifier import Decisions
+from rbmfeat.parser.treebank import Trees
 from rbmfeat.parser.treebank.columns import offsets
 
 # Parses the flagged sentences again, keeping the given arcs.
@@ -14,25 +15,28 @@ ParseAgain = Callable[[NDArray[np.bool_], TreeReader], Decisions]
 
 
 def reattached(
-    decisions: Decisions, starts: NDArray[np.int64], given: NDArray[np.int32] | None, parse: ParseAgain
+    decisions: Decisions, starts: NDArray[np.int64], given: Trees | None, parse: ParseAgain
 ) -> Decisions:
-    """The decisions with each sentence that has a stray word parsed again, keeping any `given` heads.
+    """The decisions with each sentence that has a stray word parsed again, keeping any `given` arcs.
 
     A stray word is nearly always a second root. The parser is given all other arcs, the root's among them,
     and so must find it a head. If it still does not, the word keeps its place under the root, and gets the
-    label that the parser prefers there.
+    label that the parser prefers there. The given labels are as `Labelling.numbered` makes them.
     """
     lengths = np.diff(starts)
     for keeps_all_heads in (False, True):
         stray = (decisions.labels < 0) & (decisions.heads > 0)
         if given is not None:
-            stray &= given < 0
+            stray &= given.heads < 0
         if not stray.any():
             break
         sentences = np.logical_or.reduceat(stray, starts[:-1])
         words = np.repeat(sentences, lengths)
         heads = (decisions.heads if keeps_all_heads else np.where(stray, -1, decisions.heads))[words]
-        again = parse(sentences, TreeReader(heads, np.zeros_like(heads), offsets(lengths[sentences])))
+        labels = decisions.labels
+        if given is not None:
+            labels = np.where(given.labels.ids >= 0, given.labels.ids, labels)
+        again = parse(sentences, TreeReader(heads, labels[words], offsets(lengths[sentences])))
         decisions = _merged(decisions, words, again)
     return decisions
 
