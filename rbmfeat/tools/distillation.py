@@ -85,11 +85,9 @@ def distil(
         raise RbmfeatError("the treebank is read several times, so it cannot come from a pipe")
     format = student.training_for(treebank, dev).data.format  # a fault shows before hours of labelling
 
-    texts = [partial(_sentences, path, model if raw else None, encoding) for path in paths]
-    sentences = chain.from_iterable(read() for read in texts) if words is None else even_sample(texts, words)
     with tempfile.TemporaryDirectory() as scratch:
         cache = Cache(Path(scratch if folder is None else folder), n_jobs, verbose)
-        labelled = _labelled(teacher, model.functions, sentences, cache)
+        labelled = label_text(teacher, paths, cache, words, model if raw else None, encoding, model.functions)
 
         def read_labelled() -> Iterator[Treebank]:
             return (convert(read_treebank(path, model.format_), format) for path in labelled)
@@ -97,6 +95,21 @@ def distil(
         # The weight also keeps the two apart, so that the tokeniser learns from the treebank alone.
         weighted = replace(treebank, weight=_TREEBANK_WEIGHT * treebank.weight)
         return student.fit([weighted, Part(read_labelled, treebank.weight)], dev=dev)
+
+
+def label_text(
+    teacher: Model | PathLike,
+    paths: Sequence[PathLike],
+    cache: Cache,
+    words: int | None = None,
+    tokenising: Model | None = None,
+    encoding: str = "utf-8",
+    functions: Functions = (),
+) -> list[Path]:
+    """Files of the text's sentences with the teacher's annotation. The text is raw if `tokenising` is given."""
+    texts = [partial(_sentences, path, tokenising, encoding) for path in paths]
+    sentences = chain.from_iterable(read() for read in texts) if words is None else even_sample(texts, words)
+    return _labelled(teacher, functions, sentences, cache)
 
 
 def default_student() -> Pipeline:
