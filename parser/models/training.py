@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from rbmfeat.parser.models.stage import Stage
 
 
+_SMALL_TREEBANK = 50_000  # words; assumed of a model that does not record its data
+
+
 class Postponed(NamedTuple):
     """A stage's lesson, what a checkpoint of it depends on, and what gives the stage the result."""
 
@@ -47,6 +50,18 @@ class Training:
     # In a pipeline, a stage that reads a shared `LearnedSource` leaves its lesson here, for later.
     postponed: list[Postponed] | None = None
     without_learned: bool = False  # whether to leave out the templates that read such a source
+
+    @property
+    def is_adapting(self) -> bool:
+        """Whether it goes on from a model with far less data than that one had, or may have had."""
+        earlier = self.provenance.get("started_from")
+        if not self.start or earlier is None:
+            return False
+        most, words = 0, sum(part["words"] for part in self.provenance["training_files"])
+        while earlier:
+            most = max(most, sum(part["words"] for part in earlier.get("training_files", ())))
+            earlier = earlier.get("started_from")
+        return words < (most or _SMALL_TREEBANK) / 2
 
     def lacks(self, name: str, also: Collection[str] = ()) -> bool:
         """Whether a column or key will not be known in use; nor will those that are `also` named."""

@@ -148,7 +148,7 @@ class LayerTrainer:
     def descend(
         self, gradients: dict[str, Floats], rows: NDArray[np.int64], d_rows: Floats, share: float
     ) -> None:
-        """The rate stays whole for half of training, and then falls with the `share` that is left."""
+        """The rate stays whole while half or more of a `share` is left, and then falls with that."""
         rate = self.layer.settings.context_rate * min(1, 2 * share)
         for name, gradient in gradients.items():
             self.optimisers[name].descend(gradient, rate)

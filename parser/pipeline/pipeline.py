@@ -15,6 +15,7 @@ from rbmfeat.parser.models import Model, Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.pipeline.sequence import explain, restored_stages, stored_stages
 from rbmfeat.parser.pipeline.sharing import asked_layer, check_readers, default_layer
+from rbmfeat.parser.pipeline.starting import with_missing_columns
 from rbmfeat.parser.pipeline.training import DEFAULT_FOLDS, can_learn, in_order, train_stages
 from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.stages.lemmatiser import Lemmatiser
@@ -117,6 +118,7 @@ class Pipeline(Model):
         asked_layer(self.context, self._untrained(), sources)
 
     def train(self, training: Training) -> None:
+        training = with_missing_columns(training)
         stages = in_order(self._untrained(training))
         if not stages:
             raise RbmfeatError("there is nothing for any stage to learn", training.data.name)

@@ -120,8 +120,7 @@ def _annotated(
         stage = of_folds[0] if of_folds else copy.copy(untrained).fit_to(quiet)
     if folds == 1:
         data = data.map(lambda block: stage.predicted(block.batch))
-    written = {data.format.index(data.format.split_key(name)[0]) for name in stage.writes}
-    return replace(data, filled=data.filled | written), training.dev and stage.predicted(training.dev)
+    return data.with_filled(stage.writes), training.dev and stage.predicted(training.dev)
 
 
 def _learn_together(postponed: Sequence[Postponed], training: Training) -> None:

@@ -42,6 +42,9 @@ from rbmfeat.parser.transition.systems import TransitionSystem
 if TYPE_CHECKING:
     from rbmfeat.parser.transition.explaining import Transition
 
+# For a little data of another kind than the start's. Both were chosen on medical French.
+_ADAPTING = {"epochs": 12, "min_count": 2}
+_ADAPTING_RATE = 0.3
 _TINY_WORDS = 500  # on Greek dev, keeping every feature helps or ties with 200 words, and can hurt with 850
 
 
@@ -132,7 +135,12 @@ class ClassifierStage(Stage):
         return tuple(columns_read(self.feature_model(Sources())))
 
     def check_input(self, training: Training) -> None:
-        """Nothing is refused: templates give way to the columns that there are."""
+        """Templates give way to the columns that there are, so only an unfit start is refused."""
+        start = self.start_stage(training)
+        if start and self.writes:
+            self.plan_for(replace(training, is_fold=True))
+        elif start and self.get_params(deep=False)["features"] is not None:
+            _check_start(self.plan(self.feature_model(training.sources)), start)
 
     def plan(self, features: FeatureModel) -> Plan:
         return Plan(features, self.system(features), LearnerSettings.of(self.checked_params(), features))
@@ -166,6 +174,8 @@ class ClassifierStage(Stage):
         )
         if self._keeps_every_feature(plan, examples):
             settings = replace(settings, min_count=1)
+        if training.is_adapting and examples.start and self.learning_rate is None:
+            settings = replace(settings, rate_share=_ADAPTING_RATE)
         self._record(plan, settings)
         featuriser = examples.features.featuriser
         dev = self.dev_scorer(examples.features, training.dev) if training.dev else None
@@ -229,6 +239,10 @@ class ClassifierStage(Stage):
                 start.classifier_.features.model.templates,
                 {name: start.settings_.get(name) for name in SETTINGS},
             )
+            if training.is_adapting:
+                features = replace(features, settings={**features.settings, **_ADAPTING})
+            elif start.classifier_.features.model.reads_context and training.sources.layer:
+                features = replace(features, settings={**features.settings, "epochs": None})
         if training.without_learned:
             features = self._without_learned(features, training.sources)
         elif features.inputs or features.reads_context:
@@ -334,8 +348,7 @@ class ClassifierStage(Stage):
 
 def _layer_epochs(data: Dataset) -> int:
     """A context layer needs many passes over a small treebank, and few over a large one."""
-    words = sum(part["words"] * part.get("weight", 1) for part in data.files)
-    return max(min(round(40 * (40_000 / max(words, 1)) ** 0.4), 50), 3)
+    return max(min(round(40 * (40_000 / max(data.words, 1)) ** 0.4), 50), 3)
 
 
 def _add_recurrent_layer(

@@ -144,6 +144,16 @@ class Dataset:
             return self.is_empty(whole) or all(batch.treebank.is_empty(name) for batch in self.batches())
         return self.format.find(name) not in self.filled
 
+    @property
+    def words(self) -> float:
+        """How many an epoch meets."""
+        return sum(part["words"] * part.get("weight", 1) for part in self.files)
+
+    def with_filled(self, names: Iterable[str]) -> "Dataset":
+        """The same data, known to have values in these columns, or in the columns of these keys."""
+        positions = {self.format.index(self.format.split_key(name)[0]) for name in names}
+        return replace(self, filled=self.filled | positions)
+
     def map(self, change: Callable[[Block], Batch]) -> "Dataset":
         """The data with each block changed: now if it is in memory, and else whenever it is read."""
 

@@ -48,6 +48,9 @@ class Lesson:
         places = {pair: place for place, pair in enumerate(zip(*self.examples.classes.tolist(), strict=True))}
         classes = np.array([places[pair] for pair in zip(*start.classes.tolist(), strict=True)])
         self.current.parameters.take_over(start.parameters, classes)
+        moves = self.examples.classes[0]
+        for new in np.setdiff1d(np.arange(len(moves)), classes):
+            self.current.parameters.start_below(new, classes[moves[classes] == moves[new]])
         self.current.parameters.scale(1 / SOFTENING)
 
     def learners(self, block: EncodedBlock, beam: int, count: int) -> list[Learner]:
@@ -63,7 +66,10 @@ class Lesson:
     def keep(self, scale: float = 1.0) -> None:
         """Makes the present weights the best. `scale` is what their scores have been multiplied by."""
         negligible = 0.0
-        if not self.settings.hidden and len(self.current.parameters.rows) > _FEW_ROWS:
+        if (
+            not (self.settings.hidden or self.examples.start)
+            and len(self.current.parameters.rows) > _FEW_ROWS
+        ):
             negligible = scale * min(_NEGLIGIBLE, 3 * self.settings.learning_rate)
         self.best = replace(self.current, parameters=self.current.parameters.rounded(negligible))
 

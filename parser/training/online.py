@@ -28,6 +28,8 @@ _VECTOR_DROPOUT = 0.15  # of the dimensions of a fixed source's vectors
 def learn(lessons: Sequence[Lesson], checkpoint: Checkpoint | None) -> History:
     """Leaves each lesson's result in its `best`. Several lessons must read one `LearnedSource`."""
     trainer, settings = OnlineTrainer(lessons), lessons[-1].settings
+    if all(lesson.examples.start and lesson.dev for lesson in lessons):
+        trainer.keep_start()
     history = run_epochs(trainer, trainer.epochs, checkpoint, settings.verbose)
     for lesson in lessons:
         lesson.best.parameters.scale(SOFTENING)
@@ -54,6 +56,7 @@ class OnlineTrainer(Trainer):
     PATIENCE = 4
     COOLS_DOWN = True
     trains_source = True
+    start_score, last_score = -math.inf, math.inf  # on the dev set
 
     def __init__(self, lessons: Sequence[Lesson], seeds: list[int] | None = None) -> None:
         self.lessons, self.random, settings = lessons, lessons[-1].random, lessons[-1].settings
@@ -168,7 +171,7 @@ class OnlineTrainer(Trainer):
         loss = 0.0
         for lesson, learners in zip(block.lessons, block.learners, strict=True):
             rate, exploration = (
-                share * lesson.settings.learning_rate,
+                share * lesson.settings.rate_share * lesson.settings.learning_rate,
                 lesson.settings.exploration if explores else 0,
             )
             learners[thread].seed = self.seeds[thread]
@@ -177,14 +180,23 @@ class OnlineTrainer(Trainer):
             )
             self.seeds[thread] = learners[thread].seed
         if d_vectors is not None:
-            backward(d_vectors, share)
+            backward(d_vectors, share * self.lessons[-1].settings.rate_share)
         return loss
 
     def dev_results(self, beam: int = 1) -> dict[str, float]:
         scores = [lesson.dev(lesson.current, beam) for lesson in self.lessons if lesson.dev]
-        return {"dev_score": sum(scores) / len(scores)} if scores else {}
+        self.last_score = sum(scores) / len(scores) if scores else math.inf
+        return {"dev_score": self.last_score} if scores else {}
+
+    def keep_start(self) -> None:
+        """Counts the model to start from as epoch 0, so that only a better one takes its place."""
+        self.dev_results()
+        self.keep()
+        self.start_score = self.last_score
 
     def keep(self) -> None:
+        if self.last_score <= self.start_score:
+            return
         for lesson in self.lessons:
             lesson.keep()
         self.best_source = {name: adam.weights.copy() for name, adam in self.optimisers.items()}

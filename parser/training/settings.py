@@ -41,6 +41,7 @@ class LearnerSettings:
     beam: BeamWidth = 1
     global_training: bool = False
     max_features: int | None = None
+    rate_share: float = 1.0  # of every learning rate: less, to adapt a model to a little data
     random_state: Seed = 0
     threads: int = 1
     verbose: bool = False

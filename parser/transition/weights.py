@@ -74,6 +74,13 @@ class Parameters:
             for name in ("output", "output_bias"):
                 getattr(self, name)[..., classes] = getattr(other, name)[..., : len(classes)]
 
+    def start_below(self, new: int, others: NDArray[np.intp]) -> None:
+        """Makes a class's score a little less than the mean of some others', so that it wins nowhere yet."""
+        layer = [self.rows, self.dense, self.bias] if self.output is None else [self.output, self.output_bias]
+        for array in layer:
+            assert array is not None
+            array[..., new] = array[..., others].mean(axis=-1) - (array.ndim == 1)
+
     def to_stored(self) -> dict[str, Any]:
         return dict(vars(self))
 

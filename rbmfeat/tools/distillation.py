@@ -106,7 +106,7 @@ def label_text(
     encoding: str = "utf-8",
     functions: Functions = (),
 ) -> list[Path]:
-    """Files of the text's sentences with the teacher's annotation. The text is raw if `tokenising` is given."""
+    """Files of the text with the teacher's annotation. The text is raw if a model is `tokenising` it."""
     texts = [partial(_sentences, path, tokenising, encoding) for path in paths]
     sentences = chain.from_iterable(read() for read in texts) if words is None else even_sample(texts, words)
     return _labelled(teacher, functions, sentences, cache)

@@ -3,7 +3,7 @@
 import pytest
 
 from rbmfeat import Parser, Pipeline, Tagger, evaluate, evaluate_all, read_treebank
-from rbmfeat.parser.training import online
+from rbmfeat.parser.training import lessons
 from rbmfeat.parser.treebank.totext import raw_text
 
 
@@ -48,7 +48,7 @@ PIPELINE_FLOORS = {
 
 def test_the_pipeline_from_raw_text(wolof):
     """One test for all measures, so that parallel workers do not each train it."""
-    pipeline = Pipeline(folds=2).fit(wolof[0])
+    pipeline = Pipeline(folds=2, context=False).fit(wolof[0])
     scores = evaluate_all(wolof[1], pipeline.parse_text(raw_text(wolof[1])))._asdict()
     assert {name: scores[name] for name, floor in PIPELINE_FLOORS.items() if scores[name] < floor} == {}
 
@@ -62,5 +62,5 @@ def test_exploration_meets_harder_states_from_the_second_epoch_on(wolof):
 
 def test_hidden_dropout_keeps_the_network_from_fitting_so_closely(wolof, monkeypatch):
     usual = Parser(learner="network", epochs=4).fit(wolof[0][:300]).history_[-1]["loss"]
-    monkeypatch.setitem(online._NETWORK, "hidden_dropout", 0.0)
+    monkeypatch.setitem(lessons._NETWORK, "hidden_dropout", 0.0)
     assert usual > 1.1 * Parser(learner="network", epochs=4).fit(wolof[0][:300]).history_[-1]["loss"]
