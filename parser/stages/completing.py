@@ -61,7 +61,7 @@ def with_whole_trees(training: Training) -> Training:
     )
     complete: Callable[[Batch], Batch] = _crudely_completed
     for _ in range(_ROUNDS):
-        guesser = _Guesser(algorithm="archybrid", pseudo_projective=None, epochs=_EPOCHS)
+        guesser = _Guesser(algorithm="archybrid", pseudo_projective=None, epochs=_EPOCHS, unique_labels=False)
         guesser.earlier_guess = complete
         complete = guesser.fit_to(quiet).completed
     return replace(training, data=data.map(lambda block: complete(block.batch)))

@@ -118,13 +118,17 @@ class TreeStage(ClassifierStage):
         root_label, other_label = trees.default_labels
         labels = examples.features.labels
         blocks = (read_trees(batch.treebank) for batch in training.data.batches())
+        rivals = frozenset(learn_rivals(blocks) if self.unique_labels else ())
+        if start and training.is_adapting:  # whose own data said more of these
+            root_label, other_label = start.labelling_.root_label, start.labelling_.other_label
+            rivals = start.labelling_.rivals if self.unique_labels else rivals
         self.labelling_: Labelling = Labelling(
             labels,
             cell(self.root_label or root_label),
             other_label,
             trees.strategy(labels),
             trees.covered_root,
-            frozenset(learn_rivals(blocks) if self.unique_labels else ()),
+            rivals,
         )
         self.learn(training, plan, examples)
         self.reattaches_: bool = True  # version 1 left stray words under the root, with a default label

@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from rbmfeat import WordVectors, load
+from rbmfeat import WordVectors, load, read_treebank
+from tests.conftest import need_torch
 
 HERE = Path(__file__).parent
 CONFIDENCE = re.compile(r"(?<=Confidence=)[\d.]+")
@@ -19,6 +21,22 @@ def test_a_pipeline(tmp_path):
     assert CONFIDENCE.sub("", found) == CONFIDENCE.sub("", expected)
     confidences = [list(map(float, CONFIDENCE.findall(parsed))) for parsed in (found, expected)]
     assert confidences[0] == pytest.approx(confidences[1], abs=0.003)
+
+
+def test_a_parser_with_a_recurrent_layer_over_an_encoder(monkeypatch, tmp_path):
+    """The encoder is a tiny random one, and most of the layer's weights were zeroed to keep it small."""
+    need_torch()
+    monkeypatch.chdir(HERE)
+    expected = read_treebank("recurrent.conllu")
+    load("recurrent.model.xz").save(tmp_path / "again")
+    for path in "recurrent.model.xz", tmp_path / "again":
+        found = load(path).predict(
+            [[token.form for token in sentence] for sentence in expected], confidence=True
+        )
+        ours, theirs = ([token.confidence for s in parsed for token in s] for parsed in (found, expected))
+        # An encoder that runs in bfloat16 turns a few close decisions.
+        assert np.mean(found.numbers("HEAD") == expected.numbers("HEAD")) > 0.85
+        assert np.median(np.abs(np.subtract(ours, theirs))) < 0.01
 
 
 def test_a_generative_parser():
