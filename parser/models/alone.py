@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound=type)
 
+_FROM_THE_STAGE = "KIND", "DEFAULT_OPTIONS", "check_settings", "checked_params", "to_stored", "_check_fitted"
+
 
 class OneStage(Model):
     """The model that holds one stage. It has that stage's settings, and what the stage has learned."""
@@ -29,14 +31,7 @@ class OneStage(Model):
 
     def _hold(self, stage: "Stage") -> Self:
         vars(self).update(vars(stage), _stage=stage)
-        for name in (
-            "KIND",
-            "DEFAULT_OPTIONS",
-            "check_settings",
-            "checked_params",
-            "to_stored",
-            "_check_fitted",
-        ):
+        for name in _FROM_THE_STAGE:
             setattr(self, name, getattr(stage, name))
         for name, forwarder in _FORWARDERS.items():  # where a subclass has its own, the model uses that
             if inspect.isfunction(forwarder) and getattr(type(stage), name) is not forwarder:
@@ -110,6 +105,7 @@ def usable_alone(stage: T) -> T:
     stage.__annotations__ |= {"_": dataclasses.KW_ONLY, **annotations(Model)}
     for name, forwarder in _FORWARDERS.items():
         setattr(stage, name, forwarder)
-    stage.fit_to, stage._nested = Model.fit_to, Model._nested  # type: ignore[attr-defined]
+    for name in "fit_to", "_nested", "_text_reader":  # which work on the stage itself
+        setattr(stage, name, getattr(Model, name))
     Model.register(stage)
     return stage

@@ -12,6 +12,7 @@ from rbmfeat.parser.models.alone import OneStage, usable_alone
 from rbmfeat.parser.models.training import Training
 from rbmfeat.parser.sources import Batch, Sources
 from rbmfeat.parser.training.data import Dataset
+from rbmfeat.parser.treebank.formats import overlap
 from rbmfeat.parser.treebank.fromtext import TokenFinder, TokenSplitter
 
 # Annotates one batch. Each thread makes its own, so it may keep caches and scratch memory.
@@ -51,7 +52,7 @@ class Stage(_Base):
         if "KIND" in vars(cls):
             kinds.CLASSES[cls.KIND] = cls
         for interface in (TokenFinder, TokenSplitter):  # a stage may have the method without naming its class
-            if interface.__abstractmethods__ <= vars(cls).keys():
+            if all(hasattr(cls, method) for method in interface.__abstractmethods__):
                 interface.register(cls)
 
     @property
@@ -73,7 +74,8 @@ class Stage(_Base):
         for column in self.reads:
             if training.lacks(column):
                 raise RbmfeatError(f"the {self.KIND} stage reads {column}, which no stage before it writes")
-            if column != "FORM" and column not in training.earlier and training.data.is_empty(column):
+            is_predicted = any(overlap(column, written) for written in training.earlier)
+            if column != "FORM" and not is_predicted and training.data.is_empty(column):
                 raise RbmfeatError(
                     f"the {self.KIND} stage reads {column}, which is empty", training.data.name
                 )

@@ -1,7 +1,7 @@
 """Comments such as `# sent_id = 7`, by their keys."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ def with_comments(rows: Rows, starts: NDArray[np.int64], comments: Comments) -> 
 def _one_each(key: str, values: Sequence[str | None] | str | None, count: int) -> list[str | None]:
     if not key or key != key.strip() or "=" in key or _LINE_BREAK.search(key):
         raise RbmfeatError(f"{quoted(key)} cannot be the key of a comment")
-    if values is None or isinstance(values, str):
+    if isinstance(values, str) or not isinstance(values, Iterable):
         values = [values] * count
     texts = [None if value is None else str(value).strip() for value in values]
     if len(texts) != count:
