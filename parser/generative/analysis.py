@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.core.estimator import check_range
 from rbmfeat.core.files import PathLike
+from rbmfeat.core.settings import check_range
 from rbmfeat.core.tables import Formatted, Table
 from rbmfeat.parser.treebank import Column, Treebank, read_trees
 from rbmfeat.vectors import WordVectors

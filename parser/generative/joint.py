@@ -93,7 +93,7 @@ class JointModel:
 
     @cached_property
     def checker(self) -> Featuriser:
-        """An encoder of all the columns that the model reads or generates, for `InputReport`."""
+        """A featuriser of all the columns that the model reads or generates, for `InputReport`."""
         names = dict.fromkeys([*self.lexicon.columns, *columns_read(self.features.model)])
         featuriser = Featuriser(FeatureModel.of([b0.column(name) for name in names]), Sources(), View())
         tags = dict(zip(self.lexicon.columns, self.lexicon.values, strict=True))

@@ -84,19 +84,18 @@ class Lexicon:
         a word that keeps its tag is left out: it is the same for all trees.
         """
         tags, forms = treebank.joined(self.columns), treebank.column("FORM")
-        given = np.where(np.repeat(retag, treebank.lengths), 0, tags.ids + 1).astype(np.int64)
-        pairs, places = np.unique(given * len(forms.strings) + forms.ids, return_inverse=True)
-        table = np.zeros((3, _MOST_CANDIDATES, len(pairs)))
-        for i, pair in enumerate(pairs.tolist()):
+        given = Column(np.where(np.repeat(retag, treebank.lengths), 0, tags.ids + 1), ["", *tags.strings])
+        places, pairs = given.pairs(forms)
+        table = np.zeros((3, _MOST_CANDIDATES, len(pairs.first_ids)))
+        for i, (tag, form) in enumerate(pairs.values()):
             poll()
-            tag, form = divmod(pair, len(forms.strings))
-            ways = self._ways(tags.strings[tag - 1] if tag else None, forms.strings[form], spell)
+            ways = self._ways(tag, form, spell)
             table[:, : len(ways), i] = np.transpose(ways)
         table = table[:, table[0].any(axis=1)].take(places, axis=2)
         return Candidates(table[0].astype(np.int32), table[1].astype(np.int32), table[2].astype(np.float32))
 
-    def _ways(self, given: str | None, form: str, spell: bool) -> list[tuple[int, int, float]]:
-        uses, known = self._uses.get(form, {}), self._numbers.get(given or "")
+    def _ways(self, given: str, form: str, spell: bool) -> list[tuple[int, int, float]]:
+        uses, known = self._uses.get(form, {}), self._numbers.get(given)
         if known and ((word := uses.get(known, (0, 0))[0]) or not spell):
             return [(known, word, 0.0)]
         words = np.zeros(len(self.tags), np.int32)
@@ -108,7 +107,7 @@ class Lexicon:
         if known:
             return [(known, 0, spellings[known])]
         expected = np.where(words, spelt, spellings + np.log(self._rare_totals + 0.1))[1:]
-        if given is not None:
+        if given:
             agreement = sum(
                 ids == (strings.index(value) if value in strings else -1)
                 for value, (ids, strings) in zip(given.split("\t"), self.values, strict=True)

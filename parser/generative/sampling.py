@@ -10,13 +10,7 @@ from rbmfeat.core.workers import poll
 from rbmfeat.ext.latent.search import Sampler
 from rbmfeat.parser.generative.joint import JointModel
 from rbmfeat.parser.sources import Batch
-from rbmfeat.parser.treebank import (
-    DataFormat,
-    Treebank,
-    treebank_from_string,
-    treebank_from_words,
-    with_trees,
-)
+from rbmfeat.parser.treebank import DataFormat, Treebank, treebank_from_words, with_trees
 from rbmfeat.parser.treebank.columns import offsets
 from rbmfeat.vectors.normalise import UNKNOWN
 
@@ -51,11 +45,12 @@ def _with_comments(treebank: Treebank) -> Treebank:
     """With the sent_id and text that CoNLL-U requires. Other formats have no comments."""
     if not treebank.format.is_conllu:
         return treebank
-    sentences = [
-        f"# sent_id = {number}\n# text = {' '.join(token.form for token in sentence)}\n{sentence}"
-        for number, sentence in enumerate(treebank, 1)
+    numbers = [str(number) for number in range(1, len(treebank) + 1)]
+    # A form may hold a character such as U+2028, which is a line end to a comment.
+    texts = [
+        " ".join(part for token in sentence for part in token.form.splitlines()) for sentence in treebank
     ]
-    return treebank_from_string("".join(sentences), treebank.format, treebank.name)
+    return treebank.with_comments({"sent_id": numbers, "text": texts})
 
 
 def _draw(sampler: Sampler, max_words: int) -> NDArray[np.int32]:

@@ -1,6 +1,5 @@
 """Maximum-likelihood training: Adam on small batches, with a rate that falls linearly to zero."""
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rbmfeat.core import workers
+from rbmfeat.core.caches import PerThread
 from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import Checkpoint, History, Trainer, run_epochs
 from rbmfeat.core.errors import RbmfeatError
@@ -87,20 +87,19 @@ class _LikelihoodTrainer(Trainer):
 
     def run_epoch(self, epoch: int, last: bool, advance: Callable[[int], None]) -> float:
         """The loss of each sentence counts as it was when the sentence was met."""
-        settings, own = self.settings, threading.local()
+        settings = self.settings
+        kernels = PerThread(lambda: LatentTrainer(self.network, self.examples, workers.poll))
         random = np.random.default_rng([settings.random_state, epoch + 1])
         order = random.permutation(self.size)
         batches = [order[start : start + _BATCH] for start in range(0, self.size, _BATCH)]
         seeds = random.integers(2**63, size=len(batches)).tolist()
 
         def learn(first: int) -> float:
-            if not hasattr(own, "kernel"):
-                own.kernel = LatentTrainer(self.network, self.examples, workers.poll)
-            total = 0.0
+            kernel, total = kernels.get(), 0.0
             for i, batch in enumerate(batches[first : first + _BATCHES_PER_JOB], first):
-                total += own.kernel.differentiate(batch, seeds[i], settings.dropout, settings.contrastive)[0]
+                total += kernel.differentiate(batch, seeds[i], settings.dropout, settings.contrastive)[0]
                 remaining = 1 - (epoch + i / len(batches)) / settings.epochs
-                own.kernel.update(self.moments, settings.learning_rate * remaining, _DECAY)
+                kernel.update(self.moments, settings.learning_rate * remaining, _DECAY)
                 advance(len(batch))
             return total
 

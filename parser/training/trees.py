@@ -59,7 +59,7 @@ class BuildableTrees:
             return Targets(trees)
         self._n_lifted += int(failed.sum())
         lifted = projectivise(trees, self._strategy, self._min_marked, failed, self.covered_root, self._order)
-        return Targets(replace(lifted, labels=Column.of(lifted.labels.values())))
+        return Targets(replace(lifted, labels=lifted.labels.take()))
 
     def strategy(self, labels: Sequence[str]) -> str:
         """The strategy that undoes the lifting, for a classifier with these labels."""

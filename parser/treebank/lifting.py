@@ -1,7 +1,7 @@
 """MaltParser's other ways of making one tree projective: covered roots, and lifting the deepest arc first.
 
 A root is covered if an arc spans it and all that depends on it, as often happens to punctuation. The usual
-way, which treats it as any other word and lifts the shortest arc first, is `ext.trees.lift`.
+way, which treats it as any other word and lifts the shortest arc first, is in ext/transition/trees.pyx.
 """
 
 from rbmfeat.core.workers import poll

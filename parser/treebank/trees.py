@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.ext.transition.trees import find_faults
-from rbmfeat.parser.treebank.columns import Column
+from rbmfeat.parser.treebank.columns import Column, offsets
 from rbmfeat.parser.treebank.table import Treebank
 
 
@@ -26,7 +26,7 @@ class Trees:
 
     def any_word(self, flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Per sentence, whether any of its words is flagged."""
-        return np.diff(np.concatenate([[0], np.cumsum(flags)])[self.starts]) > 0
+        return np.diff(offsets(flags)[self.starts]) > 0
 
 
 def read_trees(treebank: Treebank, partial: bool = False) -> Trees:
