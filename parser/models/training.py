@@ -12,6 +12,7 @@ from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.sources import Batch, Sources, View
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.training.lessons import Lesson
+from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.formats import overlap
 
 if TYPE_CHECKING:
@@ -67,7 +68,8 @@ class Training:
         """Whether a column or key will not be known in use; nor will those that are `also` named."""
         if any(overlap(name, other) for other in also):
             return True
-        return name not in self.earlier and any(overlap(name, other) for other in self.unavailable)
+        is_predicted = name.lower() in map(str.lower, self.earlier)
+        return not is_predicted and any(overlap(name, other) for other in self.unavailable)
 
     def prepare_layer(self, declared: FeatureModel | None, predicted: Collection[str]) -> None:
         """Gives the sources a context layer to train: a copy of the one to start from, or the declared one.
@@ -91,12 +93,12 @@ class Training:
         """Of all that training depends on besides a stage's own settings, by names fit for messages."""
         checksum, vectors, context = 0, self.sources.vectors, self.sources.context
         for block in self.data:
-            checksum = zlib.crc32(block.batch.treebank.data, checksum)
+            checksum = zlib.crc32(_text(block.batch.treebank), checksum)
             if block.weight != 1:
                 checksum = zlib.crc32(str(block.weight).encode(), checksum)
         return {
             "treebank": checksum,
-            "dev treebank": zlib.crc32(self.dev.treebank.data) if self.dev else None,
+            "dev treebank": zlib.crc32(_text(self.dev.treebank)) if self.dev else None,
             "set of vectors": zlib.crc32(vectors.matrix.data) if vectors else None,
             "encoder": zlib.crc32(context.encoder.identity.encode()) if context else None,
             "context layer": zlib.crc32(str(self.sources.layer.declared).encode())
@@ -104,3 +106,9 @@ class Training:
             else None,
             "random_state": self.random_state,
         }
+
+
+def _text(treebank: Treebank) -> bytes:
+    """What a checkpoint's checksum is of. For a text stage's table, that has no blank lines."""
+    is_table = treebank.name == "<text>" and treebank.format.columns[0] != "ID"
+    return treebank.data.replace(b"\n\n", b"\n") if is_table else treebank.data

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from rbmfeat.core.container import Stored
 from rbmfeat.core.estimator import estimator
@@ -75,6 +75,7 @@ class Parser(TreeStage):
 
         tagger = self.tagger if isinstance(self.tagger, Tagger) else Tagger()
         parser = copy.copy(self).set_params(tagger=False, vectors=None, encoder=None)
+        vars(parser)["_tagger_argument"] = stored_arguments(self)["tagger"]  # for its file and its checkpoint
         return Pipeline(tagger=tagger, morphology=False, lemmatiser=False, parser=parser, context=False)
 
     def check_settings(self, sources: Sources) -> None:
@@ -82,15 +83,23 @@ class Parser(TreeStage):
         if self.tagger:
             self._pipeline().check_settings(sources)
 
+    def fit_to(self, training: Training) -> Self:
+        if not self.tagger:
+            return super().fit_to(training)
+        *leading, parser = self._pipeline().fit_to(training).stages
+        settings = self.get_params(deep=False)
+        vars(self).update({name: value for name, value in vars(parser).items() if name not in settings})
+        self.leading_: list[Stage] = leading
+        self.settings_["tagger"] = True
+        self.arguments_["tagger"] = vars(self).pop("_tagger_argument")
+        return self
+
     def train(self, training: Training) -> None:
-        self.leading_: list[Stage] = []
-        if self.tagger:
-            *leading, parser = self._pipeline().fit_to(training).stages
-            vars(self).update({name: value for name, value in vars(parser).items() if name.endswith("_")})
-            self.leading_, self.arguments_["tagger"] = leading, stored_arguments(self)["tagger"]
-        else:
-            super().train(with_whole_trees(training) if training.partial else training)
-        self.settings_["tagger"] = bool(self.tagger)
+        self.leading_ = []
+        super().train(with_whole_trees(training) if training.partial else training)
+
+    def _given_arguments(self) -> dict[str, Any]:
+        return super()._given_arguments() | {"tagger": vars(self).get("_tagger_argument", False)}
 
     @property
     def stages(self) -> list[Stage]:

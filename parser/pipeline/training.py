@@ -112,10 +112,11 @@ def _annotated(
     With one fold nothing is jackknifed: the stage annotates the very sentences that it learned from. If it is
     yet to learn with a shared source, its other templates stand in, whose values are no better than its own.
     """
-    if stage is None:
+    if stage is not None:
+        data = untrained.jackknifed(training, folds) if folds > 1 else training.data
+    else:
         training = replace(training, sources=training.sources.without_layer(), start=(), without_learned=True)
-    data, of_folds = jackknifed(untrained, training, folds)
-    if stage is None:
+        data, of_folds = jackknifed(untrained, training, folds)
         quiet = replace(training, dev=None, checkpoint=None, verbose=False, is_fold=True)
         stage = of_folds[0] if of_folds else copy.copy(untrained).fit_to(quiet)
     if folds == 1:

@@ -24,6 +24,7 @@ from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.features.model import SETTINGS
 from rbmfeat.parser.features.vocabulary import Attribute
 from rbmfeat.parser.models import Stage, Training
+from rbmfeat.parser.models.arguments import stored_arguments
 from rbmfeat.parser.models.training import Postponed
 from rbmfeat.parser.neural import recurrent
 from rbmfeat.parser.neural.context import ContextLayer
@@ -263,7 +264,8 @@ class ClassifierStage(Stage):
 
     def _without_learned(self, features: FeatureModel, sources: Sources) -> FeatureModel:
         """The templates that read no `LearnedSource`, or the default ones if none is left."""
-        users = tuple(t for t in features if any(atom.source != "context" for atom in t.vectors))
+        alone = [t for t in features if len(t.atoms) == 1]  # as a learned source must stand
+        users = tuple(t for t in alone if any(atom.source != "context" for atom in t.vectors))
         found = Featuriser(FeatureModel(users, {}, features.sources), sources, View()).vector_sources
         learned = {name for name, source in found.items() if isinstance(source, LearnedSource)}
         if features.inputs or not sources.context:
@@ -302,8 +304,12 @@ class ClassifierStage(Stage):
             **training.checksums(),
             "feature model": list(map(str, plan.features)),
             "model to start from": start and zlib.crc32(start.parameters.rows.tobytes()),
-            "setting": json.dumps(self.arguments_),
+            "setting": json.dumps(self._given_arguments()),
         }
+
+    def _given_arguments(self) -> dict[str, Any]:
+        """Unlike `arguments_`, with no default filled in."""
+        return stored_arguments(self)
 
     def _nested(self, name: str) -> Any:
         if name == "learner" and isinstance(getattr(self, name), str):

@@ -226,7 +226,7 @@ class OnlineTrainer(Trainer):
             lesson.restore(own)
         require("best" in stored or len(stored.value("history", list)) < self.epochs, "no result")
         for name, adam in self.optimisers.items():
-            own = stored.child("source").child(name)
+            own = (stored.child("source") if "source" in stored else _released_layer(stored)).child(name)
             adam.restore(own)
             adam.weights[...] = own.array("weights", np.float32, *adam.weights.shape)
             if "best" in own:
@@ -234,3 +234,12 @@ class OnlineTrainer(Trainer):
         self.random.bit_generator.state = stored.value("random", dict)
         saved = stored.array("seeds", np.uint64, None).tolist()[: len(self.seeds)]
         self.seeds[: len(saved)] = saved
+
+
+def _released_layer(stored: Stored) -> Stored:
+    """A recurrent layer's state, from an older checkpoint, which held it among the classifier's weights."""
+    layer = stored.child("adaptive").value("recurrent", dict) | {
+        "weights": stored.child("current").value("recurrent", object),
+        "best": stored.child("best").value("recurrent", object) if "best" in stored else None,
+    }
+    return stored.updated(weights=layer)

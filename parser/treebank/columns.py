@@ -21,7 +21,7 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[str]) -> "Column":
-        values = list(values)
+        values = values.tolist() if isinstance(values, np.ndarray) else list(values)
         numbers = dict(zip(dict.fromkeys(values), itertools.count()))
         return cls(np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), list(numbers))
 
