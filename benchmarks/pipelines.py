@@ -7,6 +7,7 @@ import peers
 from new_text import new_text
 from running import ENGLISH, Bench, Cost, timed
 
+from rbmfeat import FeatureModel
 from rbmfeat.core.tables import Cell, Formatted, Table
 
 MEASURES = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS")
@@ -59,6 +60,34 @@ def accuracy(bench: Bench) -> Table:
                 [name if system == "rbmfeat" else "", system, *(Formatted(f"{x:.1f}") for x in scores)]
             )
     return Table(["treebank", "system", *MEASURES], rows)
+
+
+def layer_ablation(bench: Bench, language: str = "Wolof") -> Table:
+    """What the context layer, the sparse templates beside it and, for English, the RBM's vectors each add."""
+    code = (_SMALL | {"English": ENGLISH})[language]
+    vectors = ["--vectors", bench.vectors()[0]] if code == ENGLISH else []
+    alone = []
+    for stage in "tagger", "morphology", "lemmatiser", "parser":
+        features = FeatureModel.of(f"{stage}-with-layer")
+        path = bench.work / f"{stage}-layer-alone.feat"
+        FeatureModel(tuple(template for template in features if template.vectors), features.settings).save(
+            path
+        )
+        alone += ["--set", f"{stage}__features={path}"]
+    usual = "pipeline" if code == ENGLISH else f"{code}-pipeline"
+    runs = {
+        "templates alone": (f"{code}-no-layer", [*vectors, "--set", "context=false"]),
+        "the layer alone": (f"{code}-layer-alone", [*vectors, *alone]),
+        "both": (usual, vectors),
+    }
+    if vectors:
+        runs["both, without the RBM's vectors"] = f"{code}-no-vectors", []
+    rows: list[list[Cell]] = []
+    for name, (model_name, flags) in runs.items():
+        model, cost = bench.trained(model_name, "--pipeline", *flags, language=code)
+        scores = (Formatted(f"{x:.1f}") for x in official_scores(bench, model, code)[2:])
+        rows.append([name, *scores, round(cost.cpu_seconds), round(model.stat().st_size / 1e6)])
+    return Table([language, *MEASURES[2:], "CPU seconds", "file MB"], rows)
 
 
 def speed(bench: Bench) -> Table:

@@ -21,6 +21,8 @@ from running import Bench
 
 SECTIONS = {
     "text": pipelines.accuracy,
+    "layer": pipelines.layer_ablation,
+    "layer-english": lambda bench: pipelines.layer_ablation(bench, "English"),
     "text-speed": pipelines.speed,
     "release": release.measure,
     "headline": parsers.headline,
