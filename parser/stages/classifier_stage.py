@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 # For a little data of another kind than the start's. Both were chosen on medical French.
 _ADAPTING = {"epochs": 12, "min_count": 2}
-_ADAPTING_RATE = 0.3
+_ADAPTING_RATE = 0.07  # of each learning rate, for up to 4,000 words
 _TINY_WORDS = 500  # on Greek dev, keeping every feature helps or ties with 200 words, and can hurt with 850
 
 
@@ -176,7 +176,7 @@ class ClassifierStage(Stage):
         if self._keeps_every_feature(plan, examples):
             settings = replace(settings, min_count=1)
         if training.is_adapting and examples.start and self.learning_rate is None:
-            settings = replace(settings, rate_share=_ADAPTING_RATE)
+            settings = replace(settings, rate_share=_adapting_share(training))
         self._record(plan, settings)
         featuriser = examples.features.featuriser
         dev = self.dev_scorer(examples.features, training.dev) if training.dev else None
@@ -350,6 +350,11 @@ class ClassifierStage(Stage):
             stored.child("classifier"), self.sources_, self.own_sources()
         )
         require(len(self.classifier_.features.model) > 0, "no templates")
+
+
+def _adapting_share(training: Training) -> float:
+    """The more words there are, the further they may move the weights."""
+    return min(_ADAPTING_RATE * max(training.data.words / 4000, 1) ** 0.5, 1.0)
 
 
 def _layer_epochs(data: Dataset) -> int:
