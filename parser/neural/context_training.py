@@ -22,11 +22,10 @@ MAX_SYMBOLS = 50_000  # beyond this, the rarest get no row
 # These were chosen on dev sets.
 _MIN_COUNT = 2
 _ROW_DEVIATION = 0.1
-_ROW_RATE = 1.0  # of the layer's rate
 _VECTOR_DROPOUT = 0.2
-_HEAD_WEIGHT = 1.0
+_HEAD_WEIGHT = 0.5  # of the loss of choosing heads, beside each stage's
 # A symbol that has been seen n times is taken for an unknown one with the chance _LEAST + _RARE / (3 + n).
-_LEAST, _RARE = 0.1, 1.5
+_LEAST, _RARE = 0.05, 1.5
 
 
 class LayerInputs(NamedTuple):
@@ -152,4 +151,4 @@ class LayerTrainer:
         rate = self.layer.settings.context_rate * min(1, 2 * share)
         for name, gradient in gradients.items():
             self.optimisers[name].descend(gradient, rate)
-        self.optimisers["rows"].descend_rows(rows, d_rows, _ROW_RATE * rate)
+        self.optimisers["rows"].descend_rows(rows, d_rows, rate)

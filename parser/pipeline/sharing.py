@@ -13,7 +13,7 @@ from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 
 _log = logging.getLogger(__name__)
 
-FEWEST_WORDS = 5000  # for the default layer to pay
+FEWEST_WORDS = 10_000  # for the default layer to pay; with 5,000 its trees tie and its tags are worse
 
 
 def asked_layer(

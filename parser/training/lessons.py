@@ -18,6 +18,7 @@ from rbmfeat.parser.transition.weights import Parameters
 # All were chosen on dev sets.
 _LINEAR = {"margin": 4.0, "hidden_dropout": 0.0, "shared_rate": 0.1}
 _NETWORK = {"margin": 2.0, "hidden_dropout": 0.15, "shared_rate": 0.2}
+_BESIDE_LAYER = {"margin": 4.0, "vector_dropout": 0.0}  # a context layer has dropout of its own
 _NEGLIGIBLE = 0.2  # a linear model drops a row that has no larger weight
 _FEW_ROWS = 10_000  # unless it is this small, when small weights may be all that it has
 
@@ -56,8 +57,8 @@ class Lesson:
     def learners(self, block: EncodedBlock, beam: int, count: int) -> list[Learner]:
         """A kernel for each of `count` threads."""
         options = (_NETWORK if self.settings.hidden else _LINEAR) | {"dropout": self.settings.dropout}
-        has_layer = isinstance(self.current.features.featuriser.learned_source, ContextLayer)
-        options["vector_dropout"] = 0.0 if has_layer else self.settings.dropout  # the layer has its own
+        if isinstance(self.current.features.featuriser.learned_source, ContextLayer):
+            options |= _BESIDE_LAYER
         weights, inputs = self.current.weights, self.examples.inputs(block)
         return [
             Learner(weights, inputs, block.taught(), workers.poll, beam, 0, **options) for _ in range(count)
