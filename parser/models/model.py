@@ -18,7 +18,7 @@ from rbmfeat.core.settings import Seed
 from rbmfeat.core.workers import run_in_order, thread_count
 from rbmfeat.parser.models import kinds, storage
 from rbmfeat.parser.models.arguments import stored_arguments
-from rbmfeat.parser.models.reading import text_reader
+from rbmfeat.parser.models.reading import text_reader, whole_forms_of
 from rbmfeat.parser.models.running import Run, stages_until
 from rbmfeat.parser.models.scoring import Scoring, dev_scores
 from rbmfeat.parser.models.training import Training
@@ -37,6 +37,7 @@ from rbmfeat.parser.treebank import (
 )
 from rbmfeat.parser.treebank.fromtext import PendingBatch, TextOptions, TextReader
 from rbmfeat.parser.treebank.rawtext import Tokenisation
+from rbmfeat.text.patterns import PatternsLike
 from rbmfeat.vectors import WordVectors
 from rbmfeat.vectors.encoders.pretrained import PretrainedEncoder
 
@@ -322,6 +323,9 @@ class Model(Estimator, metaclass=ABCMeta):
         sentence_per_line: bool = False,
         *,
         token_ranges: bool = False,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
         **options: Any,
     ) -> Treebank:
         """Splits raw text into sentences and words, and predicts.
@@ -332,9 +336,13 @@ class Model(Estimator, metaclass=ABCMeta):
         language : a code such as `de`, for a model without a learned tokeniser.
         sentence_per_line : whether each line is one sentence.
         token_ranges : whether MISC gets each token's offsets in the text, as `TokenRange`.
+        keep : a regular expression, or a list of them. Each match is one token.
+        ignore : likewise. Each match is skipped like white space, and kept in the spacing.
+        tokenised : whether the text has a sentence a line, and spaces between its tokens.
         options : those of `predict`.
         """
-        reading = TextOptions(language, sentence_per_line, token_ranges)
+        whole = whole_forms_of(options)
+        reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
         batches = self._text_reader(options.get("until")).string_batches(text, reading)
         done: list[Treebank] = []
         self.parse_stream(batches, done.append, **options)
@@ -349,12 +357,16 @@ class Model(Estimator, metaclass=ABCMeta):
         sentence_per_line: bool = False,
         *,
         token_ranges: bool = False,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
         to: FormatLike = None,
         **options: Any,
     ) -> None:
         """Streams a file of raw text to one of CoNLL-U, or the format `to`, in UTF-8. See `parse_text`."""
         check_apart(target, source)
-        reading = TextOptions(language, sentence_per_line, token_ranges)
+        whole = whole_forms_of(options)
+        reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
         batches = self._text_reader(options.get("until")).file_batches(source, encoding, reading)
         with treebank_writer(target, to=to) as write:
             self.parse_stream(batches, write, **options)

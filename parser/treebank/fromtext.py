@@ -3,13 +3,12 @@
 import itertools
 import os
 import re
-import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +18,22 @@ from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.core.files import PathLike, display_name, read_characters
 from rbmfeat.core.workers import poll
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
-from rbmfeat.parser.treebank.spacing import token_treebank
+from rbmfeat.parser.treebank.spacing import token_forms, token_treebank
 from rbmfeat.parser.treebank.spacing import with_words as with_words
 from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.text.atoms import LINE_END, PARAGRAPH_END, Tokens
-from rbmfeat.text.passages import Passage, original_offsets, passages
+from rbmfeat.text.characters import CHARACTERS
+from rbmfeat.text.composing import composed, original_offsets
+from rbmfeat.text.declared import given_tokens, whole_forms, with_declared
+from rbmfeat.text.passages import Passage, passages
+from rbmfeat.text.patterns import PatternsLike, compiled
 
 MAX_SENTENCE_TOKENS = 1000
 MAX_SENTENCE_CHARACTERS = 100_000
 MAX_TOKEN_WORDS = MAX_SENTENCE_WORDS // MAX_SENTENCE_TOKENS
 _LOOKAHEAD = 10  # tokens; a sentence's end nearer than this to the end of an open passage is not yet sure
+LONGEST_KEPT = 2000  # characters; the same for texts with tokens to keep
+_WIDEST_LINE = 1000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Makes one batch of sentences. Any thread may call it, once those before it have been started.
@@ -36,14 +41,30 @@ PendingBatch = Callable[[], Treebank]
 
 
 class TextOptions(NamedTuple):
+    """How to read a text. `Model.parse_text` describes all but the last."""
+
     language: str = "en"
     sentence_per_line: bool = False
     token_ranges: bool = False
+    keep: PatternsLike = None
+    ignore: PatternsLike = None
+    tokenised: bool = False
+    whole: Collection[str] = ()  # forms, as written or in lower case, that are neither cut nor split
+
+    @property
+    def by_line(self) -> bool:
+        """Whether each line is one sentence."""
+        return bool(self.sentence_per_line or self.tokenised)
 
     @property
     def last_gap(self) -> int:
         """The smallest gap that always ends a sentence."""
-        return LINE_END if self.sentence_per_line else PARAGRAPH_END
+        return LINE_END if self.by_line else PARAGRAPH_END
+
+
+class Splitter(Protocol):
+    def __call__(self, tokens: Treebank, kept: NDArray[np.bool_] | None = None) -> Treebank:
+        """Sentences of tokens as sentences of words. The tokens that are `kept` stay whole."""
 
 
 class TokenFinder(ABC):
@@ -58,22 +79,29 @@ class TokenSplitter(ABC):
     """Gives multiword tokens their words. A model uses its first stage that is one."""
 
     @abstractmethod
-    def token_splitter(self) -> Callable[[Treebank], Treebank]:
+    def token_splitter(self) -> Splitter:
         """A function from sentences of tokens to sentences of words. Each thread makes its own."""
 
 
 class TextReader(TokenFinder, TokenSplitter):
     """Raw text into sentences of words.
 
-    A blank line ends a paragraph, and a single line break is a space, unless `sentence_per_line`.
-    With `token_ranges`, MISC holds each token's offsets in the text as it was given.
+    The options are those of `Model.parse_text`.
     """
 
     def from_string(
-        self, text: str, language: str = "en", sentence_per_line: bool = False, token_ranges: bool = False
+        self,
+        text: str,
+        language: str = "en",
+        sentence_per_line: bool = False,
+        token_ranges: bool = False,
+        *,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
     ) -> Treebank:
         """The sentences of a string."""
-        options = TextOptions(language, sentence_per_line, token_ranges)
+        options = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
         return concatenate([batch() for batch in self.string_batches(text, options)])
 
     def stream(
@@ -83,26 +111,33 @@ class TextReader(TokenFinder, TokenSplitter):
         language: str = "en",
         sentence_per_line: bool = False,
         token_ranges: bool = False,
+        *,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
     ) -> Iterator[Treebank]:
         """The sentences of a file of any size, as a run of small treebanks."""
-        options = TextOptions(language, sentence_per_line, token_ranges)
+        options = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
         return (batch() for batch in self.file_batches(path, encoding, options))
 
     def string_batches(self, text: str, options: TextOptions) -> Iterator[PendingBatch]:
         """`from_string`, as work that threads can share."""
         if not isinstance(text, str):
             advice = "join paragraphs by blank lines, or give lists of words to predict"
+            if isinstance(text, os.PathLike):
+                advice = "parse_text_file reads a file"
             raise RbmfeatError(f"raw text is one string, not a {type(text).__name__}; {advice}")
         if not text.isascii() and (fault := _SURROGATE.search(text)):
             line = text.count("\n", 0, fault.end()) + 1
             raise RbmfeatError(f"{fault[0]!r} is not a character of text", "<text>", line)
-        return _Reading(self, "<text>", options).batches(passages([text], options.sentence_per_line))
+        return _Reading(self, "<text>", options).batches([text])
 
     def file_batches(self, path: PathLike, encoding: str, options: TextOptions) -> Iterator[PendingBatch]:
         """`stream`, as work that threads can share."""
+        if not isinstance(path, str | os.PathLike):
+            raise RbmfeatError(f"a file of text is named by a path, not by a {type(path).__name__}")
         is_pipe = path == "-" or not os.path.isfile(path)
-        parts = passages(read_characters(path, encoding), options.sentence_per_line, promptly=is_pipe)
-        return _Reading(self, display_name(path), options).batches(parts)
+        return _Reading(self, display_name(path), options).batches(read_characters(path, encoding), is_pipe)
 
 
 class _Handover(NamedTuple):
@@ -111,6 +146,8 @@ class _Handover(NamedTuple):
     unfinished: str = ""  # the text of a sentence that goes on
     sentences: int = 0  # so far
     gap: int = PARAGRAPH_END  # after the last of them
+    shown: str = ""  # `unfinished`, with spaces for what is ignored
+    column: int = 0  # at which it starts in its line
 
 
 class _Reading:
@@ -122,14 +159,16 @@ class _Reading:
 
     def __init__(self, reader: TextReader, name: str, options: TextOptions) -> None:
         self.name, self.options = name, options
+        self.keep, self.ignore = compiled("keep", options.keep), compiled("ignore", options.ignore)
+        self.whole = whole_forms(frozenset(options.whole)) if options.whole else None
         self.finder = PerThread(partial(reader.token_finder, options))
         self.splitter = PerThread(reader.token_splitter)
         self.has_warned = False
 
-    def batches(self, parts: Iterable[Passage]) -> Iterator[PendingBatch]:
+    def batches(self, chunks: Iterable[str], promptly: bool = False) -> Iterator[PendingBatch]:
         before, continues = Future[_Handover](), False
         before.set_result(_Handover())
-        for passage in parts:
+        for passage in passages(chunks, self.options.by_line, promptly, self.ignore):
             after = Future[_Handover]()
             yield partial(self._read, passage, continues, before, after)
             before, continues = after, not passage.is_closed
@@ -138,53 +177,80 @@ class _Reading:
         self, passage: Passage, continues: bool, before: Future[_Handover], after: Future[_Handover]
     ) -> Treebank:
         try:
+            column = 0
             if continues:
-                start = _awaited(before).unfinished
-                offset, line = passage.offset - len(start), passage.line - start.count("\n")
-                passage = Passage(start + passage.text, offset, line, passage.is_closed)
-            tokens = self._tokens(passage, before, after)
+                earlier = _awaited(before)
+                passage, column = _continued(earlier, passage), earlier.column
+            tokens, kept = self._tokens(passage, column, before, after)
         except BaseException as error:
             if not after.done():
                 after.set_exception(error)
             raise
-        return self.splitter.get()(tokens)
+        if self.whole:
+            kept |= tokens.column("FORM").flags(self.whole.__contains__)
+        split = self.splitter.get()
+        return split(tokens, kept) if kept.any() else split(tokens)
 
-    def _tokens(self, passage: Passage, before: Future[_Handover], after: Future[_Handover]) -> Treebank:
-        text = unicodedata.normalize("NFC", passage.text)
-        tokens = self.finder.get()(text)
+    def _found(self, text: str, column: int) -> tuple[Tokens, NDArray[np.bool_]]:
+        """The tokens of a text that starts at this column of a line, and which of them `keep` matches."""
+        text = " " * column + text
+        tokens = given_tokens(text) if self.options.tokenised else self.finder.get()(text)
+        kept = np.zeros(len(tokens.starts), bool)
+        if self.keep or self.whole:
+            tokens, kept = with_declared(text, tokens, self.keep, self.whole, self.options.last_gap)
+        if column:
+            dropped = [(start - column, end - column) for start, end in tokens.dropped]
+            starts, ends = tokens.starts - column, tokens.ends - column
+            tokens = tokens._replace(codes=tokens.codes[column:], starts=starts, ends=ends, dropped=dropped)
+        return tokens, kept
+
+    def _tokens(
+        self, passage: Passage, column: int, before: Future[_Handover], after: Future[_Handover]
+    ) -> tuple[Treebank, NDArray[np.bool_]]:
+        shown = passage.shown
+        text = composed(shown)
+        tokens, kept = self._found(text, column)
         sentences = self._finished_sentences(tokens, passage)
         count = sentences[-1]
         if count < len(tokens.starts):
             end = tokens.starts[count] if count else 0
         else:
-            end = len(text) if count or passage.is_closed or len(text) > MAX_SENTENCE_CHARACTERS else 0
-        unfinished = passage.text[original_offsets(passage.text, text, np.array([end]))[0] :]
+            end = len(text) if count or passage.is_closed else 0
+        rest = int(original_offsets(shown, text, np.array([end]))[0])
+        line_start = shown.rfind("\n", 0, rest) + 1
+        column = min(rest - line_start if line_start else column + rest, _WIDEST_LINE)
 
         earlier = _awaited(before)
         gaps = np.append(np.uint8(earlier.gap), tokens.gaps[sentences[1:] - 1])
         if count and gaps[0] == LINE_END and "\n" in text[: tokens.starts[0]]:
             gaps[0] = PARAGRAPH_END  # the blank line came after its passage had gone
-        after.set_result(_Handover(unfinished, earlier.sentences + len(sentences) - 1, int(gaps[-1])))
+        so_far = earlier.sentences + len(sentences) - 1
+        after.set_result(_Handover(passage.text[rest:], so_far, int(gaps[-1]), shown[rest:], column))
 
-        spans = np.stack([tokens.starts[:count], tokens.ends[:count]])
-        ranges = passage.offset + original_offsets(passage.text, text, spans)
-        found = token_treebank(
-            tokens.codes[:end], spans, sentences, gaps == PARAGRAPH_END, earlier.sentences + 1
-        )
+        codes, spans = tokens.codes[:end], np.stack([tokens.starts[:count], tokens.ends[:count]])
+        places = original_offsets(shown, text, spans)
+        ranges = passage.offset + places
+        if self.ignore:
+            codes, spans = CHARACTERS.read(passage.text[:rest]), places
+        forms = token_forms(tokens, count) if self.ignore or tokens.dropped else None
+        found = token_treebank(codes, spans, sentences, gaps == PARAGRAPH_END, earlier.sentences + 1, forms)
         if self.options.token_ranges:
             found = found.with_columns({"MISC.TokenRange": list(map("{}:{}".format, *ranges.tolist()))})
-        return replace(found, name=self.name, lines=_lines(passage, tokens, spans[0]), spans=ranges.T)
+        lines = passage.line + np.flatnonzero(codes == ord("\n")).searchsorted(spans[0])
+        return replace(found, name=self.name, lines=lines, spans=ranges.T), kept[:count]
 
     def _finished_sentences(self, tokens: Tokens, passage: Passage) -> NDArray[np.int64]:
         """The first token of each sentence that surely ends in this passage, and the end of the last."""
         count = len(tokens.starts)
-        if self.options.sentence_per_line:
+        if self.options.by_line:
             ends = tokens.gaps >= LINE_END
         else:
             ends = tokens.ends_sentence | (tokens.gaps == PARAGRAPH_END)
         ends[-1:] = True
         starts = np.append(0, np.flatnonzero(ends) + 1)
         sure = count if passage.is_closed else max(count - _LOOKAHEAD, 0)
+        if (self.keep or self.whole) and not passage.is_closed:
+            sure = min(sure, int(tokens.ends.searchsorted(len(tokens.codes) - LONGEST_KEPT)))
         cuts: list[int] = []
         if count > MAX_SENTENCE_TOKENS:
             for first, end in itertools.pairwise(starts.tolist()):
@@ -201,7 +267,8 @@ class _Reading:
     def _warn(self, passage: Passage, tokens: Tokens, token: int, length: str) -> None:
         if not self.has_warned:
             self.has_warned = True
-            line = _lines(passage, tokens, tokens.starts)[token]
+            place = original_offsets(passage.shown, composed(passage.shown), tokens.starts)[token]
+            line = passage.line + passage.text.count("\n", 0, place)
             warn(f"{self.name}, line {line}: no sentence ends within {length}, so it is cut there")
 
 
@@ -212,5 +279,9 @@ def _awaited(handover: Future[_Handover]) -> _Handover:
     return handover.result()
 
 
-def _lines(passage: Passage, tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
-    return passage.line + np.flatnonzero(tokens.codes == ord("\n")).searchsorted(places)
+def _continued(earlier: _Handover, passage: Passage) -> Passage:
+    """The passage, with the sentence before it that has not ended."""
+    start = earlier.unfinished
+    offset, line = passage.offset - len(start), passage.line - start.count("\n")
+    blanked = None if passage.blanked is None else earlier.shown + passage.blanked
+    return Passage(start + passage.text, offset, line, passage.is_closed, blanked)

@@ -10,15 +10,16 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank.columns import cell
-from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, TextOptions, TextReader
+from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, Splitter, TextOptions, TextReader
 from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
-from rbmfeat.text.atoms import NO_GAP, Atoms, Tokens
+from rbmfeat.text.atoms import Atoms, Tokens
 from rbmfeat.text.characters import folded_word
 from rbmfeat.text.rules import Span, language_code, token_spans
 from rbmfeat.text.splitting import STEM, SplittingRule
@@ -79,9 +80,7 @@ class Tokenisation(TextReader):
                 spans += [(start + first, start + last) for first, last in joined]
                 ends_sentence += [False] * (len(joined) - 1) + [True]
         starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
-        last_atoms = np.searchsorted(atoms.ends, ends)
-        gaps = np.where(atoms.ends[last_atoms] == ends, atoms.gaps[last_atoms], NO_GAP).astype(np.uint8)
-        return Tokens(atoms.codes, starts, ends, gaps, np.array(ends_sentence, bool))
+        return Tokens(atoms.codes, starts, ends, atoms.gaps_at(ends), np.array(ends_sentence, bool))
 
     def _rejoined(self, text: str, spans: list[Span]) -> list[Span]:
         """The spans, with `do` and `n't` as one again where the treebank makes them a multiword token."""
@@ -93,12 +92,13 @@ class Tokenisation(TextReader):
                 joined.append((start, end))
         return joined
 
-    def token_splitter(self) -> Callable[[Treebank], Treebank]:
-        def split(tokens: Treebank) -> Treebank:
-            forms = tokens.column("FORM")
-            return with_words(tokens, forms.ids, [self._words(form) for form in forms.strings])
+    def token_splitter(self) -> Splitter:
+        return self._split
 
-        return split
+    def _split(self, tokens: Treebank, kept: NDArray[np.bool_] | None = None) -> Treebank:
+        forms = tokens.column("FORM")
+        choices = forms.ids if kept is None else np.where(kept, len(forms.strings), forms.ids)
+        return with_words(tokens, choices, [*map(self._words, forms.strings), []])
 
     def _words(self, token: str) -> list[str]:
         """The words of a multiword token, and none for any other token."""

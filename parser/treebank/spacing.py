@@ -12,7 +12,9 @@ from rbmfeat.parser.treebank.columns import Column, offsets
 from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import treebank_from_string
 from rbmfeat.parser.treebank.table import Treebank
+from rbmfeat.text.atoms import Tokens
 from rbmfeat.text.characters import WHITE_SPACE
+from rbmfeat.text.composing import composed
 from rbmfeat.text.normalise import INVISIBLE
 
 _FORM, _MISC = CONLLU.index("FORM"), CONLLU.index("MISC")
@@ -29,21 +31,27 @@ def token_treebank(
     starts: NDArray[np.int64],
     new_paragraphs: NDArray[np.bool_],
     first_number: int,
+    forms: Column | None = None,
 ) -> Treebank:
     """CoNLL-U sentences, numbered from `first_number`, of which s has the tokens starts[s] : starts[s + 1].
 
-    Token t is codes[spans[0, t] : spans[1, t]], and all that lies outside tokens is white space.
+    Token t is codes[spans[0, t] : spans[1, t]], and all that lies outside tokens is kept as spacing.
+    Unless `forms` are given, a token's form is what is written, with one space for any white space.
     """
     count = spans.shape[1]
-    written = forms = Column.of_spans(codes, spans[0], spans[1])
+    written = Column.of_spans(codes, spans[0], spans[1])
     gaps = Column.of_spans(codes, spans[1], np.append(spans[0], len(codes))[1:])
     keys = {}
     if count and spans[0, 0] > 0:
-        opening = "".join(map(chr, codes[: spans[0, 0]].tolist())).translate(_ESCAPES)
+        opening = _escaped(_text(codes[: spans[0, 0]]))
         keys["MISC.SpacesBefore"] = Column((np.arange(count) > 0).astype(np.int32), [opening, "_"])
-    if _SPACES.search("".join(written.strings)):
-        forms = written.mapped(_form)
-        keys["MISC.SpacesInToken"] = written.mapped(lambda w: "_" if _form(w) == w else w.translate(_ESCAPES))
+    if forms is None:
+        forms = written.mapped(_form) if _SPACES.search("".join(written.strings)) else written
+    if forms is not written:
+        written = written.mapped(composed)
+        is_same = written.numbered_as(forms.strings) == forms.ids
+        if not is_same.all():
+            keys["MISC.SpacesInToken"] = written.mapped(_escaped).replaced(is_same, Column.blank(count))
     before = np.zeros(count, np.int32)
     before[starts[:-1]] = np.arange(1, len(starts))
     comments = ["", *_comments(forms, gaps, starts, new_paragraphs, first_number)]
@@ -54,6 +62,28 @@ def token_treebank(
     ).with_columns(keys)
 
 
+def token_forms(tokens: Tokens, count: int) -> Column:
+    """The forms of the first `count` tokens, without the spans that are dropped from them."""
+    starts, ends = tokens.starts[:count], tokens.ends[:count]
+    is_read = np.ones(len(tokens.codes), bool)
+    for start, end in tokens.dropped:
+        token = starts.searchsorted(start) - 1
+        if token >= 0 and end < ends[token]:
+            is_read[start:end] = False
+    places = offsets(is_read)
+    forms = Column.of_spans(tokens.codes[is_read], places[starts], places[ends])
+    return forms.mapped(lambda written: composed(_form(written)))
+
+
+def _text(codes: NDArray[np.uint32]) -> str:
+    return codes.astype("<u4").tobytes().decode("utf-32-le")
+
+
+def _escaped(spacing: str) -> str:
+    """As a value in MISC, where `_` would be none."""
+    return r"\u005F" if spacing == "_" else composed(spacing).translate(_ESCAPES)
+
+
 def _form(written: str) -> str:
     """White space inside a token becomes one space, unless it is a no-break space."""
     return _SPACES.sub(lambda space: space[0] if space[0] in _SPACES_OF_FORMS else " ", written)
@@ -62,7 +92,7 @@ def _form(written: str) -> str:
 def _space_after(gap: str) -> str:
     if gap == " ":
         return "_"
-    return f"SpacesAfter={gap.translate(_ESCAPES)}" if gap else "SpaceAfter=No"
+    return f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No"
 
 
 def _comments(

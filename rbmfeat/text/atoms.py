@@ -1,6 +1,7 @@
 """Raw text as atoms: the smallest pieces that tokens are made of."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ KINDS = {
     "j": "an emoji",
     "s": "another symbol",
 }
+LETTERS, UNSPACED = "aAUIx", "HNhkt"
 
 _SIGN_OF_ADDRESS = re.compile(r"[@:.](?:(?<=@)|(?<=:)//|(?<=[wW]{3}\.)|(?<=\.)(?:com|org|net|edu|gov)\b)")
 # Addresses may hold the letters of alphabets, but end where a script without spaces begins.
@@ -87,17 +89,34 @@ class Atoms(NamedTuple):
 
     def are(self, kinds: str) -> NDArray[np.bool_]:
         """Per atom, whether it is of one of these kinds."""
-        return np.isin(self.kinds, list(kinds.encode()))
+        is_wanted = np.zeros(128, bool)
+        is_wanted[list(kinds.encode())] = True
+        return is_wanted.take(self.kinds)
+
+    def gaps_at(self, ends: NDArray[np.int64]) -> NDArray[np.uint8]:
+        """The sort of gap at each of these offsets, which are the ends of atoms or lie inside them."""
+        atoms = np.searchsorted(self.ends, ends)
+        return np.where(self.ends[atoms] == ends, self.gaps[atoms], NO_GAP).astype(np.uint8)
+
+    def tokens(self, ends_token: NDArray[np.bool_], ends_sentence: NDArray[np.bool_]) -> "Tokens":
+        """The tokens, given what ends after each atom."""
+        lasts = np.flatnonzero(ends_token)
+        starts = self.starts[np.append(0, lasts + 1)[:-1]]
+        return Tokens(self.codes, starts, self.ends[lasts], self.gaps[lasts], ends_sentence[lasts])
 
 
 class Tokens(NamedTuple):
-    """Token t is `codes[starts[t] : ends[t]]`, and is followed by a gap of the sort `gaps[t]`."""
+    """Token t is `codes[starts[t] : ends[t]]`, and is followed by a gap of the sort `gaps[t]`.
+
+    The spans in `dropped`, such as a line break with its hyphen, are no part of a token that holds them.
+    """
 
     codes: NDArray[np.uint32]
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
     gaps: NDArray[np.uint8]
     ends_sentence: NDArray[np.bool_]
+    dropped: Sequence[tuple[int, int]] = ()
 
 
 def find_addresses(text: str) -> list[tuple[int, int]]:

@@ -1,19 +1,18 @@
 """Raw text of any length as passages of a bounded size, which end where paragraphs do if they can."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rbmfeat.text.characters import WHITE_SPACE
+from rbmfeat.text.composing import original_offsets as original_offsets
 from rbmfeat.text.normalise import INVISIBLE
+from rbmfeat.text.patterns import Patterns, blanked
 
-PASSAGE_SIZE = 50_000  # characters
+PASSAGE_SIZE = 50_000  # characters, not counting the white space at its end
 
 _BLANKS = INVISIBLE + WHITE_SPACE
+_VISIBLE = re.compile(f"[^{_BLANKS}]")
 _LAST_PARAGRAPH_END = re.compile(rf".*\n[ \t\r]*+\n[{_BLANKS}]*", re.DOTALL)
 _LAST_LINE_END = re.compile(rf".*\n[{_BLANKS}]*", re.DOTALL)
 
@@ -23,41 +22,42 @@ class Passage(NamedTuple):
     offset: int  # of its first character in the whole text
     line: int  # on which it starts
     is_closed: bool  # whether a sentence must end where it does
+    blanked: str | None = None  # the text with spaces for what is ignored, if anything may be
+
+    @property
+    def shown(self) -> str:
+        """What a tokeniser gets to see."""
+        return self.text if self.blanked is None else self.blanked
 
 
-def passages(chunks: Iterable[str], by_line: bool = False, promptly: bool = False) -> Iterator[Passage]:
+def passages(
+    chunks: Iterable[str], by_line: bool = False, promptly: bool = False, ignore: Patterns = ()
+) -> Iterator[Passage]:
     """The text, in order. The last passage is closed, and may be empty.
 
     With `by_line`, the end of any line closes a passage. `promptly`, paragraphs are given as soon as a
-    chunk completes them, without waiting to see whether more white space follows.
+    chunk completes them, without waiting to see whether more white space follows. Otherwise, and with
+    patterns to `ignore`, a run of white space is never parted from what stands before it.
     """
     last_end = _LAST_LINE_END if by_line else _LAST_PARAGRAPH_END
-    text, offset, line = "", 0, 1
-    for chunk in chunks:
+    promptly = promptly and not ignore
+    text, shown, offset, line = "", "", 0, 1
+    for chunk, shown_chunk in blanked(chunks, ignore):
         text, start = text + chunk, 0
-        while (is_full := len(text) - start > PASSAGE_SIZE) or promptly:
-            window = text[start : start + PASSAGE_SIZE]
-            found = last_end.match(window.rstrip(_BLANKS) if is_full else window)
-            if found and found[0].strip(_BLANKS):
-                passage = Passage(found[0], offset, line, True)
-            elif is_full:
-                passage = Passage(window, offset, line, False)
-            else:
+        shown = shown + shown_chunk if ignore else text
+        if not promptly and not _VISIBLE.search(shown_chunk):
+            continue
+        while True:
+            beyond = _VISIBLE.search(shown, start + PASSAGE_SIZE)
+            if not beyond and not promptly:
                 break
-            yield passage
-            start, offset = start + len(passage.text), offset + len(passage.text)
-            line += passage.text.count("\n")
-        text = text[start:]
-    yield Passage(text, offset, line, True)
-
-
-def original_offsets(original: str, composed: str, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Offsets between the letters of `composed`, which is `original` in NFC, as offsets into `original`."""
-    if composed == original:
-        return offsets
-    return np.searchsorted(_decomposed_offsets(original), _decomposed_offsets(composed)[offsets])
-
-
-def _decomposed_offsets(text: str) -> NDArray[np.int64]:
-    sizes = {character: len(unicodedata.normalize("NFD", character)) for character in set(text)}
-    return np.cumsum([0, *map(sizes.__getitem__, text)])
+            window = shown[start : beyond.start() if beyond else len(shown)]
+            found = last_end.match(window)
+            is_closed = bool(found and _VISIBLE.search(found[0]))
+            if not is_closed and not beyond:
+                break
+            end = start + (found.end() if found and is_closed else len(window))
+            yield Passage(text[start:end], offset, line, is_closed, shown[start:end] if ignore else None)
+            start, offset, line = end, offset + end - start, line + text.count("\n", start, end)
+        text, shown = text[start:], shown[start:]
+    yield Passage(text, offset, line, True, shown if ignore else None)

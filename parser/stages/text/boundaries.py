@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.text.atoms import KINDS, Atoms
+from rbmfeat.text.atoms import KINDS, LETTERS, UNSPACED, Atoms
 
 BOUNDARIES = ("NOTHING", "TOKEN", "SENTENCE")
 NOTHING, TOKEN, SENTENCE = range(3)
@@ -22,11 +22,9 @@ _STOPS = "nyd"
 # A situation is an atom's kind, its place, whether it is a stop, and the kind of the next atom.
 SITUATIONS = (len(KINDS), len(_PLACES), len(_STOPS), len(KINDS))
 
-_LETTERS = "aAUIx"
-_UNSPACED = "HNhkt"
-_WORDS = _LETTERS + _UNSPACED + "9"
-_IN_WORDS = _LETTERS + "9.,:-'ps"
-_OPENS_SENTENCE = "AUIx(" + _UNSPACED
+_WORDS = LETTERS + UNSPACED + "9"
+_IN_WORDS = LETTERS + "9.,:-'ps"
+_OPENS_SENTENCE = "AUIx(" + UNSPACED
 
 _SMALLEST_SHARE = 0.003  # of a situation's atoms; a boundary that the treebank has more often is allowed
 
@@ -69,11 +67,11 @@ def _usual(kind: str, place: str, stop: str, following: str) -> list[int]:
     if kind == ")" and following == "a":
         return [TOKEN]
     if stop == "y" and following not in ")!.,:":
-        if kind == "!" and following in _UNSPACED + "(" and place == "i":
+        if kind == "!" and following in UNSPACED + "(" and place == "i":
             return [SENTENCE]
         if place == "s" and kind in "!)" and following in _OPENS_SENTENCE:
             return [SENTENCE]
-        if place == "s" or (place == "i" and (kind == "!" or following in _UNSPACED)):
+        if place == "s" or (place == "i" and (kind == "!" or following in UNSPACED)):
             return [TOKEN, SENTENCE]
     if place == "i" and any(kind in kinds and following in kinds for kinds in (_WORDS, _IN_WORDS)):
         return [NOTHING, TOKEN]

@@ -1,8 +1,6 @@
 """The stage that splits multiword tokens into their words."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,9 +23,11 @@ from rbmfeat.parser.stages.text.tokens import GoldTokens, comparable, describe, 
 from rbmfeat.parser.training.examples import Targets
 from rbmfeat.parser.treebank import CONLLU, MAX_SENTENCE_WORDS, Column, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.columns import distinct
-from rbmfeat.parser.treebank.fromtext import TokenSplitter
+from rbmfeat.parser.treebank.fromtext import Splitter, TokenSplitter
 from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import has_ranges
+from rbmfeat.text.composing import composed
+from rbmfeat.text.respelling import has_ornate_letters, in_capitals, plain_letters
 
 _RULE_KEYS = 1 << 31  # a form's number times this, plus a rule's, stands for the pair
 
@@ -49,6 +49,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
     ----------
     inventory_ : the rules, and which of them each token may take.
     words_ : the treebank's words, by which new tokens' splits are judged, if any rule is open.
+    spellings_ : the multiword tokens by their capitals. Without it, as in older files, tokens are read as written.
 
     Examples
     --------
@@ -65,6 +66,8 @@ class MultiwordSplitter(TextStage, TokenSplitter):
     OPTIONS = ("split",)
     DEFAULT_OPTIONS: ClassVar = {"split": True}
 
+    spellings_: dict[str, str] | None = None
+
     def can_learn_from(self, treebank: Treebank) -> bool:
         return bool(has_ranges(treebank).any())
 
@@ -73,6 +76,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         inventory, earlier = Inventory.of(Counter(gold.analyses)), start.words_ if start else frozenset()
         self.inventory_: Inventory = start.inventory_ + inventory if start else inventory
         self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()
+        self.spellings_ = ((start.spellings_ if start else None) or {}) | gold.spellings
         self.words_: frozenset[str] = earlier | gold.words if self.inventory_.open_rules else frozenset()
         if self.words_:
             table = gold.training_table(earlier)
@@ -97,14 +101,14 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         ]
         return Targets(tagged_trees(self.gold_labels(table), table), label_limits(ids, choices))
 
-    def token_splitter(self) -> Callable[[Treebank], Treebank]:
+    def token_splitter(self) -> Splitter:
         """A function that splits the tokens of bare CoNLL-U sentences."""
         return self._split
 
     def _split(self, tokens: Treebank, kept: NDArray[np.bool_] | None = None) -> Treebank:
         """The sentences with ranges, but for the tokens that are `kept` whole."""
-        forms = tokens.column("FORM")
-        rules = self._rules(forms, tokens.starts)
+        forms = self._in_plain_letters(tokens.column("FORM"))
+        rules = self._rules(self._in_small_letters(forms, tokens.starts), tokens.starts)
         if kept is not None:
             rules[kept] = WHOLE
         choices, keys = distinct(np.where(rules != WHOLE, forms.ids.astype(np.int64) * _RULE_KEYS + rules, 0))
@@ -114,11 +118,35 @@ class MultiwordSplitter(TextStage, TokenSplitter):
             [self._words(forms.strings[k // _RULE_KEYS], k % _RULE_KEYS) for k in keys.tolist()],
         )
 
+    def _in_plain_letters(self, forms: Column) -> Column:
+        if self.spellings_ is not None and has_ornate_letters("".join(forms.strings)):
+            return forms.mapped(plain_letters)
+        return forms
+
+    def _in_small_letters(self, forms: Column, starts: NDArray[np.int64]) -> Column:
+        """The forms, with sentences that are all in capitals spelt as the treebank would."""
+        if self.spellings_ is None or len(starts) < 2:
+            return forms
+        has_small = np.logical_or.reduceat(forms.flags(str.islower), starts[:-1])
+        if has_small.all():
+            return forms
+        rows = np.flatnonzero(np.repeat(~has_small, np.diff(starts)))
+        respelt = forms.take(rows).mapped(lambda form: self._folded(form) if form.isupper() else form)
+        ids = forms.ids.copy()
+        ids[rows] = len(forms.strings) + respelt.ids
+        return Column(ids, [*forms.strings, *respelt.strings]).mapped(str)
+
+    def _folded(self, form: str) -> str:
+        """The token by which the inventory knows a form. Capitals hide accents, and Greek's final sigma."""
+        if self.spellings_ and form.isupper() and (usual := self.spellings_.get(in_capitals(form))):
+            return usual
+        return comparable(form)
+
     def _words(self, form: str, rule: int) -> list[str]:
         """None for a rule that is not among the form's: where no choice has weights, the kernel takes any."""
-        if rule == WHOLE or rule not in self.inventory_.choices_of(comparable(form)):
+        if rule == WHOLE or rule not in self.inventory_.choices_of(self._folded(form)):
             return []
-        return self.inventory_.rules[rule - 1].apply(unicodedata.normalize("NFC", form))
+        return self.inventory_.rules[rule - 1].apply(composed(form))
 
     def _rules(self, forms: Column, starts: NDArray[np.int64]) -> NDArray[np.int32]:
         """The number of each token's rule. Only tokens with a choice, and their context, are encoded."""
@@ -143,7 +171,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
 
     def _choices(self, forms: list[str]) -> list[NDArray[Any]]:
         """For each form: the first of its rules, their count, and their labels."""
-        choices = [self.inventory_.choices_of(comparable(form)) for form in forms]
+        choices = [self.inventory_.choices_of(self._folded(form)) for form in forms]
         counts = np.array(list(map(len, choices)), np.int32)
         return [np.array([own[0] for own in choices], np.int32), counts, objects(list(map(_joined, choices)))]
 
@@ -174,12 +202,16 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         return sum(right) / max(len(right), 1)
 
     def to_stored(self) -> dict[str, Any]:
-        return super().to_stored() | {"inventory": self.inventory_.to_stored(), "words": sorted(self.words_)}
+        spellings = None if self.spellings_ is None else list(self.spellings_.values())
+        own = {"inventory": self.inventory_.to_stored(), "words": sorted(self.words_), "spellings": spellings}
+        return super().to_stored() | own
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)
         self.inventory_ = Inventory.from_stored(stored.child("inventory"))
         self.words_ = frozenset(stored.strings("words"))
+        if "spellings" in stored:
+            self.spellings_ = {in_capitals(token): token for token in stored.strings("spellings")}
         self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()
         require(list(self.classifier_.labels) == self._labels, "not the labels of its rules")
 

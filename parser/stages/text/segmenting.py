@@ -1,6 +1,5 @@
 """Atoms as a treebank that templates can read, and what a tokeniser knows besides its weights."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,9 +23,11 @@ from rbmfeat.parser.stages.text.boundaries import (
 )
 from rbmfeat.parser.stages.text.tables import table_format, table_of
 from rbmfeat.parser.treebank import Column, Treebank
-from rbmfeat.parser.treebank.totext import spacing
+from rbmfeat.parser.treebank.totext import Spacing, spacing
 from rbmfeat.text.atoms import PARAGRAPH_END, Atoms
 from rbmfeat.text.characters import CHARACTERS, folded_word
+from rbmfeat.text.composing import composed
+from rbmfeat.text.respelling import plain_letters
 
 # HEAD holds each atom's choices, as an index into CHOICES.
 ATOMS = table_format("atoms", "KIND PLACE STOP LENGTH STARTS ENDS INSIDE")
@@ -38,6 +39,13 @@ _CUT_RUNS = 0.05  # if a treebank cuts more than this share of its runs of lette
 _CUT_SHARE = 0.02  # else a run is cut where it is cut twice, and in this share of its uses
 
 
+def plain_spacing(treebank: Treebank) -> Spacing:
+    """A treebank's tokens and their gaps, in NFC and with plain letters."""
+    spaced = spacing(treebank)
+    forms = Column.of(spaced.forms).mapped(lambda form: plain_letters(composed(form)))
+    return spaced._replace(forms=forms.values())
+
+
 class GoldText(NamedTuple):
     """A treebank's text in NFC, and the offsets at which its tokens and sentences end."""
 
@@ -47,8 +55,7 @@ class GoldText(NamedTuple):
 
     @classmethod
     def of(cls, treebank: Treebank) -> "GoldText":
-        forms, gaps, starts = spaced = spacing(treebank)
-        forms[:] = [unicodedata.normalize("NFC", form) for form in forms]
+        forms, gaps, starts = spaced = plain_spacing(treebank)
         in_a_row = 0
         for end in starts[1:].tolist():
             in_a_row += 1
@@ -117,6 +124,10 @@ class Segmenting:
         letters = [atoms.kinds, atoms.places, atoms.stops, atoms.lengths, *matches, choices + ord("0")]
         starts = np.append(0, np.flatnonzero(is_last) + 1)
         return table_of(ATOMS, Column.of_spans(atoms.codes, atoms.starts, atoms.ends), letters, starts)
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return frozenset(self.words)
 
     @cached_property
     def _runs(self) -> kernel.WordList | None:

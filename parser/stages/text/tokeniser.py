@@ -12,14 +12,19 @@ from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.evaluation import evaluate_all
 from rbmfeat.parser.models import Training
 from rbmfeat.parser.sources import Batch
+from rbmfeat.parser.stages.text import mending
 from rbmfeat.parser.stages.text.boundaries import BOUNDARIES, CHOICES, NOTHING, SENTENCE
-from rbmfeat.parser.stages.text.segmenting import GoldText, Segmenting
+from rbmfeat.parser.stages.text.segmenting import GoldText, Segmenting, plain_spacing
 from rbmfeat.parser.stages.text.stage import TextStage
+from rbmfeat.parser.stages.text.usage import Usage
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.fromtext import TextOptions, TokenFinder
 from rbmfeat.parser.treebank.totext import has_spacing, raw_text
-from rbmfeat.text.atoms import Tokens
+from rbmfeat.text.atoms import PARAGRAPH_END, Atoms, Tokens
+from rbmfeat.text.declared import WholeForms, whole_forms
+from rbmfeat.text.layout import breaks_in_words, short_lines
+from rbmfeat.text.respelling import Respelt, has_ornate_letters, recased
 
 
 @estimator
@@ -37,6 +42,7 @@ class Tokeniser(TextStage, TokenFinder):
     Attributes
     ----------
     segmenting_ : how text is cut into atoms, the treebank's tokens, and where boundaries are possible.
+    usage_ : how the treebank uses its words. Without it, as in older files, text is read just as written.
 
     Examples
     --------
@@ -49,12 +55,15 @@ class Tokeniser(TextStage, TokenFinder):
     KIND = "tokeniser"
     NEEDS = "`# text` lines or SpaceAfter"
 
+    usage_: Usage | None = None
+
     def can_learn_from(self, treebank: Treebank) -> bool:
         return has_spacing(treebank)
 
     def training_table(self, treebank: Treebank, training: Training) -> Treebank:
         gold, start = GoldText.of(treebank), self.start_stage(training)
         self.segmenting_: Segmenting = Segmenting.of(gold, start.segmenting_ if start else None)
+        self.usage_ = Usage.of(treebank, plain_spacing(treebank), start.usage_ if start else None)
         atoms = self.segmenting_.atoms(gold.text)
         boundaries = gold.boundaries(atoms)
         table = self.segmenting_.training_table(atoms, boundaries)
@@ -68,19 +77,54 @@ class Tokeniser(TextStage, TokenFinder):
 
     def token_finder(self, options: TextOptions) -> Callable[[str], Tokens]:
         """A function from text in NFC to its tokens."""
-        return partial(self._tokens, last_gap=options.last_gap)
+        if not self.usage_:
+            return partial(self._tokens_as_written, last_gap=options.last_gap)
+        whole = whole_forms(frozenset(options.whole)) if options.whole else None
+        return partial(self._tokens, usage=self.usage_, whole=whole, last_gap=options.last_gap)
 
-    def _tokens(self, text: str, last_gap: int) -> Tokens:
+    def _tokens_as_written(self, text: str, last_gap: int) -> Tokens:
         atoms = self.segmenting_.atoms(text)
-        boundaries = np.zeros(0, np.int32)
-        if len(atoms.starts):
-            boundaries = self._boundaries(self.segmenting_.table(atoms, last_gap))
-        lasts = np.flatnonzero(boundaries != NOTHING)
-        firsts = np.concatenate([[0], lasts + 1])[:-1]
-        starts, ends = atoms.starts[firsts], atoms.ends[lasts]
-        return Tokens(atoms.codes, starts, ends, atoms.gaps[lasts], boundaries[lasts] == SENTENCE)
+        boundaries = self._boundaries(atoms, last_gap)
+        return atoms.tokens(boundaries != NOTHING, boundaries == SENTENCE)
 
-    def _boundaries(self, table: Treebank) -> NDArray[np.int32]:
+    def _tokens(self, text: str, usage: Usage, whole: WholeForms | None, last_gap: int) -> Tokens:
+        """Reads the text unwrapped, in plain letters and in ordinary case."""
+        written = atoms = self.segmenting_.atoms(text)
+        dropped, headings, respelt = [], np.zeros(0, np.int64), None
+        if last_gap == PARAGRAPH_END:
+            headings = short_lines(written)
+            dropped = breaks_in_words(written, partial(self._is_word, usage, whole), usage.hanging)
+        if dropped or has_ornate_letters(text):
+            respelt = Respelt.of(text, dropped)
+            atoms, headings = self.segmenting_.atoms(respelt.text), respelt.origins.searchsorted(headings)
+        if (in_small_letters := recased(atoms, usage.spelling, last_gap)) != atoms.text:
+            atoms = self.segmenting_.atoms(in_small_letters)
+
+        boundaries = self._boundaries(atoms, last_gap)
+        mending.go_on_after_abbreviations(atoms, boundaries, usage, last_gap)
+        mending.cut_off_clitics(atoms, boundaries, usage, self.segmenting_.known)
+        mending.end_at_short_lines(atoms, boundaries, headings, usage)
+        if not respelt:
+            return atoms.tokens(boundaries != NOTHING, boundaries == SENTENCE)._replace(codes=written.codes)
+
+        origins = np.append(respelt.origins, len(text))
+        in_ligature = origins[atoms.ends - 1] == origins[atoms.ends]
+        tokens = atoms.tokens((boundaries != NOTHING) & ~in_ligature, boundaries == SENTENCE)
+        starts, ends = origins[tokens.starts], origins[tokens.ends - 1] + 1
+        return Tokens(written.codes, starts, ends, tokens.gaps, tokens.ends_sentence, dropped)
+
+    def _is_word(self, usage: Usage, whole: WholeForms | None, before: str, after: str) -> bool:
+        """Whether the model knows these halves as one word. Word vectors also hold slips: `wellknown`."""
+        word = before + after
+        if usage.knows(word) or (whole and word in whole):
+            return True
+        vectors = self.vectors_
+        return vectors is not None and not (usage.knows(before) and usage.knows(after)) and word in vectors
+
+    def _boundaries(self, atoms: Atoms, last_gap: int) -> NDArray[np.int32]:
+        if not len(atoms.starts):
+            return np.zeros(0, np.int32)
+        table = self.segmenting_.table(atoms, last_gap)
         boundaries = self.classifier_.classify(Batch(table), limits=self.limits(table)).labels
         boundaries[table.starts[1:] - 1] = SENTENCE  # even if a damaged model has no such class
         return boundaries
@@ -95,9 +139,11 @@ class Tokeniser(TextStage, TokenFinder):
         return (scores.tokens + scores.sentences) / 200
 
     def to_stored(self) -> dict[str, Any]:
-        return super().to_stored() | {"segmenting": self.segmenting_.to_stored()}
+        usage = self.usage_.to_stored() if self.usage_ else None
+        return super().to_stored() | {"segmenting": self.segmenting_.to_stored(), "usage": usage}
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)
         require(tuple(self.classifier_.labels) == BOUNDARIES, "not a tokeniser's labels")
         self.segmenting_ = Segmenting.from_stored(stored.child("segmenting"))
+        self.usage_ = Usage.from_stored(stored.child("usage")) if "usage" in stored else None

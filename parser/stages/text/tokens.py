@@ -1,6 +1,5 @@
 """Tokens as a treebank that templates can read."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable
 from functools import partial
@@ -15,6 +14,8 @@ from rbmfeat.parser.stages.text.tables import table_format, table_of
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.text.characters import folded_word
+from rbmfeat.text.composing import composed
+from rbmfeat.text.respelling import in_capitals
 
 TOKENS = table_format("tokens", "LENGTH HEADS TAILS")
 
@@ -45,6 +46,14 @@ class GoldTokens(NamedTuple):
     def words(self) -> set[str]:
         return {word for token, words in set(self.analyses) for word in words or [token]}
 
+    @property
+    def spellings(self) -> dict[str, str]:
+        """By its capitals, each folded multiword token that is the commonest token with those capitals."""
+        uses = Counter(token for token, _ in self.analyses)
+        split = {token for token, words in set(self.analyses) if words}
+        commonest = {in_capitals(token): token for token, _ in reversed(uses.most_common())}
+        return {key: token for key, token in commonest.items() if token in split and len(key) == len(token)}
+
     def rules(self, inventory: Inventory) -> NDArray[np.int32]:
         """The number of each token's rule."""
         numbers = {analysis: inventory.number_of(*analysis) for analysis in set(self.analyses)}
@@ -64,7 +73,7 @@ class GoldTokens(NamedTuple):
 
 
 def comparable(form: str) -> str:
-    return folded_word(unicodedata.normalize("NFC", form))
+    return folded_word(composed(form))
 
 
 def describe(token: str, known: Container[str]) -> str:
