@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rbmfeat.parser.treebank.fromtext import Splitter, TextOptions, TextReader, TokenFinder, TokenSplitter
+from rbmfeat.parser.treebank import Treebank
+from rbmfeat.parser.treebank.fromtext import TextOptions, TextReader, TokenFinder, TokenSplitter
 from rbmfeat.parser.treebank.rawtext import Tokenisation
 from rbmfeat.text.atoms import Tokens
 
@@ -26,8 +27,8 @@ class StageReader(TextReader):
     def token_finder(self, options: TextOptions) -> Callable[[str], Tokens]:
         return (self._finders[0] if self._finders else self._rules.token_finder)(options)
 
-    def token_splitter(self) -> Splitter:
-        return self._splitters[0]() if self._splitters else lambda tokens, kept=None: tokens
+    def token_splitter(self) -> Callable[[Treebank], Treebank]:
+        return self._splitters[0]() if self._splitters else lambda tokens: tokens
 
 
 def whole_forms_of(options: Mapping[str, Any]) -> Collection[str]:

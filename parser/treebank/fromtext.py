@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from rbmfeat.core.errors import RbmfeatError, warn
 from rbmfeat.core.files import PathLike, display_name, read_characters
 from rbmfeat.core.workers import poll
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
-from rbmfeat.parser.treebank.spacing import token_forms, token_treebank
+from rbmfeat.parser.treebank.spacing import token_forms, token_treebank, without_splitting
 from rbmfeat.parser.treebank.spacing import with_words as with_words
 from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.text.atoms import LINE_END, PARAGRAPH_END, Tokens
@@ -26,7 +26,7 @@ from rbmfeat.text.characters import CHARACTERS
 from rbmfeat.text.composing import composed, original_offsets
 from rbmfeat.text.declared import given_tokens, whole_forms, with_declared
 from rbmfeat.text.passages import Passage, passages
-from rbmfeat.text.patterns import PatternsLike, compiled
+from rbmfeat.text.patterns import LONGEST_IGNORED, PatternsLike, compiled
 
 MAX_SENTENCE_TOKENS = 1000
 MAX_SENTENCE_CHARACTERS = 100_000
@@ -62,11 +62,6 @@ class TextOptions(NamedTuple):
         return LINE_END if self.by_line else PARAGRAPH_END
 
 
-class Splitter(Protocol):
-    def __call__(self, tokens: Treebank, kept: NDArray[np.bool_] | None = None) -> Treebank:
-        """Sentences of tokens as sentences of words. The tokens that are `kept` stay whole."""
-
-
 class TokenFinder(ABC):
     """Cuts raw text into tokens and sentences. A model reads text by its first stage that is one."""
 
@@ -79,7 +74,7 @@ class TokenSplitter(ABC):
     """Gives multiword tokens their words. A model uses its first stage that is one."""
 
     @abstractmethod
-    def token_splitter(self) -> Splitter:
+    def token_splitter(self) -> Callable[[Treebank], Treebank]:
         """A function from sentences of tokens to sentences of words. Each thread makes its own."""
 
 
@@ -188,8 +183,7 @@ class _Reading:
             raise
         if self.whole:
             kept |= tokens.column("FORM").flags(self.whole.__contains__)
-        split = self.splitter.get()
-        return split(tokens, kept) if kept.any() else split(tokens)
+        return without_splitting(tokens, self.splitter.get()(tokens), kept)
 
     def _found(self, text: str, column: int) -> tuple[Tokens, NDArray[np.bool_]]:
         """The tokens of a text that starts at this column of a line, and which of them `keep` matches."""
@@ -258,7 +252,7 @@ class _Reading:
         finished = np.sort([*starts[starts <= sure], *cuts]) if cuts else starts[starts <= sure]
         if cuts:
             self._warn(passage, tokens, cuts[0], f"{MAX_SENTENCE_TOKENS:,} tokens")
-        elif len(finished) == 1 and not passage.is_closed and len(passage.text) > MAX_SENTENCE_CHARACTERS:
+        elif len(finished) == 1 and not passage.is_closed and _is_too_long(tokens):
             if count:
                 self._warn(passage, tokens, count - 1, f"{MAX_SENTENCE_CHARACTERS:,} characters")
             return starts
@@ -277,6 +271,12 @@ def _awaited(handover: Future[_Handover]) -> _Handover:
         poll()
         wait([handover], timeout=0.1)
     return handover.result()
+
+
+def _is_too_long(tokens: Tokens) -> bool:
+    """For one sentence. White space and what is ignored have a wider limit than the tokens."""
+    in_tokens = int((tokens.ends - tokens.starts).sum())
+    return in_tokens > MAX_SENTENCE_CHARACTERS or len(tokens.codes) > 2 * LONGEST_IGNORED
 
 
 def _continued(earlier: _Handover, passage: Passage) -> Passage:

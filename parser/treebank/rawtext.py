@@ -10,12 +10,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.treebank.columns import cell
-from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, Splitter, TextOptions, TextReader
+from rbmfeat.parser.treebank.fromtext import MAX_TOKEN_WORDS, TextOptions, TextReader
 from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
@@ -92,13 +91,12 @@ class Tokenisation(TextReader):
                 joined.append((start, end))
         return joined
 
-    def token_splitter(self) -> Splitter:
-        return self._split
+    def token_splitter(self) -> Callable[[Treebank], Treebank]:
+        def split(tokens: Treebank) -> Treebank:
+            forms = tokens.column("FORM")
+            return with_words(tokens, forms.ids, [self._words(form) for form in forms.strings])
 
-    def _split(self, tokens: Treebank, kept: NDArray[np.bool_] | None = None) -> Treebank:
-        forms = tokens.column("FORM")
-        choices = forms.ids if kept is None else np.where(kept, len(forms.strings), forms.ids)
-        return with_words(tokens, choices, [*map(self._words, forms.strings), []])
+        return split
 
     def _words(self, token: str) -> list[str]:
         """The words of a multiword token, and none for any other token."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rbmfeat.parser.treebank.columns import Column, offsets
 from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import treebank_from_string
+from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.text.atoms import Tokens
 from rbmfeat.text.characters import WHITE_SPACE
@@ -161,6 +162,16 @@ def with_words(tokens: Treebank, choices: NDArray[np.integer], splits: Sequence[
     if tokens.scanned is not None:
         split = _with_lines_below(split, tokens)
     return replace(split, spans=None if tokens.spans is None else tokens.spans[token_of])
+
+
+def without_splitting(tokens: Treebank, words: Treebank, kept: NDArray[np.bool_]) -> Treebank:
+    """`words`, which were made from `tokens`, but with the tokens that are `kept` whole again."""
+    if words.n_words == tokens.n_words or not kept.any():
+        return words
+    firsts, forms = surface_tokens(words).starts, words.column("FORM").values()
+    is_split = (np.diff(firsts) > 1) & ~kept
+    splits = [forms[firsts[token] : firsts[token + 1]] for token in np.flatnonzero(is_split).tolist()]
+    return with_words(tokens, np.cumsum(is_split) * is_split, [[], *splits])
 
 
 def _lines_above(tokens: Treebank) -> Column:

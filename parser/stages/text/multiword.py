@@ -1,6 +1,7 @@
 """The stage that splits multiword tokens into their words."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from rbmfeat.parser.stages.text.tokens import GoldTokens, comparable, describe, 
 from rbmfeat.parser.training.examples import Targets
 from rbmfeat.parser.treebank import CONLLU, MAX_SENTENCE_WORDS, Column, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.columns import distinct
-from rbmfeat.parser.treebank.fromtext import Splitter, TokenSplitter
+from rbmfeat.parser.treebank.fromtext import TokenSplitter
 from rbmfeat.parser.treebank.spacing import with_words
 from rbmfeat.parser.treebank.surface import has_ranges
 from rbmfeat.text.composing import composed
@@ -101,7 +102,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         ]
         return Targets(tagged_trees(self.gold_labels(table), table), label_limits(ids, choices))
 
-    def token_splitter(self) -> Splitter:
+    def token_splitter(self) -> Callable[[Treebank], Treebank]:
         """A function that splits the tokens of bare CoNLL-U sentences."""
         return self._split
 

@@ -120,3 +120,10 @@ def test_an_endless_token_is_cut_too():
 def test_what_is_not_text_is_refused(text, message):
     with pytest.raises(RbmfeatError, match=message):
         Simple().from_string(text)
+
+
+@pytest.mark.parametrize("text", ["_One. Two.", "One._Two.", "One.\n\n_Two.", "One. Two._"])
+def test_a_long_run_of_white_space_comes_back_whole(text):
+    text = text.replace("_", " \t" * 2 * fromtext.MAX_SENTENCE_CHARACTERS)
+    treebank = Simple().from_string(text)
+    assert lines(treebank) == ["One .", "Two ."] and text_of(treebank) == text
