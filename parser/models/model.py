@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import History, check_checkpoint
 from rbmfeat.core.errors import RbmfeatError, warn
@@ -316,6 +317,7 @@ class Model(Estimator, metaclass=ABCMeta):
         self._check_fitted()
         return text_reader(stages_until(self.stages, until), self.token_rules_)
 
+    @naming_mistakes
     def parse_text(
         self,
         text: str,
@@ -348,6 +350,7 @@ class Model(Estimator, metaclass=ABCMeta):
         self.parse_stream(batches, done.append, **options)
         return concatenate(done)
 
+    @naming_mistakes
     def parse_text_file(
         self,
         source: PathLike,

@@ -8,14 +8,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.caches import PerThread
-from rbmfeat.core.errors import RbmfeatError, warn
-from rbmfeat.core.files import PathLike, display_name, read_characters
+from rbmfeat.core.errors import RbmfeatError, in_place_of, warn
+from rbmfeat.core.files import PathLike, check_encoding, display_name, read_characters
 from rbmfeat.core.workers import poll
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
 from rbmfeat.parser.treebank.spacing import token_forms, token_treebank, without_splitting
@@ -52,6 +53,16 @@ class TextOptions(NamedTuple):
     whole: Collection[str] = ()  # forms, as written or in lower case, that are neither cut nor split
 
     @property
+    def keywords(self) -> dict[str, Any]:
+        """As `Model.parse_text` takes them."""
+        return {name: value for name, value in self._asdict().items() if name != "whole"}
+
+    @property
+    def implies_text(self) -> bool:
+        """Whether an option is set that says that the input is raw text."""
+        return self.by_line or any(patterns not in (None, (), []) for patterns in (self.keep, self.ignore))
+
+    @property
     def by_line(self) -> bool:
         """Whether each line is one sentence."""
         return bool(self.sentence_per_line or self.tokenised)
@@ -84,6 +95,7 @@ class TextReader(TokenFinder, TokenSplitter):
     The options are those of `Model.parse_text`.
     """
 
+    @naming_mistakes
     def from_string(
         self,
         text: str,
@@ -99,6 +111,7 @@ class TextReader(TokenFinder, TokenSplitter):
         options = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
         return concatenate([batch() for batch in self.string_batches(text, options)])
 
+    @naming_mistakes
     def stream(
         self,
         path: PathLike,
@@ -130,7 +143,8 @@ class TextReader(TokenFinder, TokenSplitter):
     def file_batches(self, path: PathLike, encoding: str, options: TextOptions) -> Iterator[PendingBatch]:
         """`stream`, as work that threads can share."""
         if not isinstance(path, str | os.PathLike):
-            raise RbmfeatError(f"a file of text is named by a path, not by a {type(path).__name__}")
+            raise in_place_of(TypeError(), f"a file of text is named by a path, not a {type(path).__name__}")
+        check_encoding(encoding)
         is_pipe = path == "-" or not os.path.isfile(path)
         return _Reading(self, display_name(path), options).batches(read_characters(path, encoding), is_pipe)
 

@@ -62,12 +62,20 @@ class Component:
         Those of the model's `predict`, such as `beam` and `retag`.
     name : str
         Its name in the pipeline.
+    reading : dict
+        Any of `keep`, `ignore` and `tokenised`, as for the model's `parse_text`.
     """
 
     def __init__(
-        self, path: PathLike | None, language: str, options: dict[str, Any], name: str = "rbmfeat"
+        self,
+        path: PathLike | None,
+        language: str,
+        options: dict[str, Any],
+        name: str = "rbmfeat",
+        reading: dict[str, Any] | None = None,
     ) -> None:
         self.path, self.language, self.options, self.name = path, language, options, name
+        self.reading = reading or {}
         self._error_handler: ErrorHandler = raise_error
         self._model: Model | None = None
 
@@ -124,10 +132,17 @@ class Component:
         return scores | Scorer.score_token_attr(examples, "tag") | Scorer.score_token_attr(examples, "lemma")
 
     def segments(self, texts: Sequence[str]) -> list[_Segments]:
-        """The texts go through the tokeniser together, as the paragraphs of one."""
+        """The texts go through the tokeniser together, as paragraphs, unless a match might span two."""
+        from rbmfeat.parser.models.reading import whole_forms_of
+        from rbmfeat.parser.treebank import concatenate
+        from rbmfeat.parser.treebank.fromtext import TextOptions
         from rbmfeat.parser.treebank.surface import surface_tokens
 
-        treebank = self.loaded().tokenisation_.from_string("\n\n".join(texts), self.language)
+        reading = TextOptions(self.language, **self.reading, whole=whole_forms_of(self.options))
+        if len(texts) > 1 and (reading.keep or reading.ignore):
+            return [found for text in texts for found in self.segments([text])]
+        batches = self.loaded().tokenisation_.string_batches("\n\n".join(texts), reading)
+        treebank = concatenate([batch() for batch in batches])
         found = [_Segments(set(), {}) for _ in texts]
         if treebank.spans is None:
             return found
@@ -146,14 +161,15 @@ class Component:
         if any("\0" in text for text in texts):
             raise RbmfeatError("the text holds a NUL character; was it read in the wrong encoding?")
         segments = self.segments(texts)
-        sentences = [_sentences(doc, found) for doc, found in zip(docs, segments, strict=True)]
+        ignores = bool(self.reading.get("ignore"))
+        sentences = [_sentences(doc, found, ignores) for doc, found in zip(docs, segments, strict=True)]
         given = [[word for _, word in sentence] for own in sentences for sentence in own]
         parsed = iter(self.loaded().predict(given, **self.options).to_dicts() if given else [])
         for doc, own in zip(docs, sentences, strict=True):
             arcs: dict[int, tuple[int, str]] = {}
             for sentence in own:
                 arcs |= _copy_back([token for token, _ in sentence], next(parsed))
-            _finish(doc, arcs)
+            _finish(doc, arcs, {token.i for sentence in own for token, _ in sentence})
 
     def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
         os.makedirs(path, exist_ok=True)
@@ -191,8 +207,12 @@ def _visible_span(token: Token) -> tuple[int, int] | None:
     return (token.idx + shown[0], token.idx + shown[-1] + 1) if shown else None
 
 
-def _sentences(doc: Doc, segments: _Segments) -> list[list[tuple[Token, Word]]]:
-    """Each sentence's words, with the token that holds each. What shows nothing is left out."""
+def _sentences(doc: Doc, segments: _Segments, ignores: bool) -> list[list[tuple[Token, Word]]]:
+    """Each sentence's words, with the token that holds each. What shows nothing is left out.
+
+    If the tokeniser `ignores` some text, so is what lies outside its tokens.
+    """
+    in_tokens = {place for span in segments.tokens for place in range(*span)} if ignores else set()
     sentences: list[list[tuple[Token, Word]]] = []
     opens = True
     for token in doc:
@@ -201,7 +221,7 @@ def _sentences(doc: Doc, segments: _Segments) -> list[list[tuple[Token, Word]]]:
             up_to_first_visible = range(token.idx, span[0] + 1 if span else token.idx + len(token))
             is_start = not segments.sentence_starts.isdisjoint(up_to_first_visible)
         opens |= is_start
-        if span is None:
+        if span is None or (ignores and in_tokens.isdisjoint(range(*span))):
             continue
         if opens:
             sentences.append([])
@@ -210,7 +230,14 @@ def _sentences(doc: Doc, segments: _Segments) -> list[list[tuple[Token, Word]]]:
         if len(forms) > 1:
             sentences[-1] += [(token, {"form": form}) for form in forms]
         else:
-            values = token.text, token.lemma_, token.pos_, token.tag_, str(token.morph)
+            is_wrapped = bool(forms) and len(token.text.split()) > 1
+            values = (
+                forms[0] if is_wrapped else token.text,
+                token.lemma_,
+                token.pos_,
+                token.tag_,
+                str(token.morph),
+            )
             cells = (" ".join(value.split()) for value in values)
             sentences[-1].append(
                 (token, dict(zip(("form", "lemma", "upos", "xpos", "feats"), cells, strict=True)))
@@ -248,10 +275,10 @@ def _copy_back(tokens: list[Token], words: list[Word]) -> dict[int, tuple[int, s
     return arcs
 
 
-def _finish(doc: Doc, arcs: dict[int, tuple[int, str]]) -> None:
-    """Sets the arcs. White space is annotated as by spaCy's own models, and hangs from the word before it."""
+def _finish(doc: Doc, arcs: dict[int, tuple[int, str]], words: set[int]) -> None:
+    """Sets the arcs. What is not among the `words` is annotated as spaCy's own models do white space."""
     before = min(arcs, default=0)
-    blank = {token.i for token in doc if token.i not in arcs and not _visible_span(token)}
+    blank = set(range(len(doc))) - words
     has_trees = bool(arcs) or len(blank) == len(doc)
     for token in doc:
         if token.i in blank:
@@ -269,16 +296,35 @@ def _finish(doc: Doc, arcs: dict[int, tuple[int, str]]) -> None:
 @Language.factory(
     "rbmfeat",
     assigns=[f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep", "is_sent_start")],
-    default_config={"model": None, "beam": None, "retag": False},
+    default_config={
+        "model": None,
+        "beam": None,
+        "retag": False,
+        **dict.fromkeys(["lexicon", "keep", "ignore"]),
+        "tokenised": False,
+    },
     default_score_weights=dict.fromkeys(
         ["tag_acc", "pos_acc", "morph_acc", "lemma_acc", "dep_uas", "dep_las"], 1.0
     ),
 )
-def make_component(nlp: Language, name: str, model: str | None, beam: int | None, retag: bool) -> Component:
-    options = {option: value for option, value in {"beam": beam, "retag": retag}.items() if value}
-    component = Component(
-        model and os.path.abspath(os.path.expanduser(model)), nlp.lang or "xx", options, name
-    )
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    beam: int | None,
+    retag: bool,
+    lexicon: str | None = None,
+    keep: str | list[str] | None = None,
+    ignore: str | list[str] | None = None,
+    tokenised: bool = False,
+) -> Component:
+    from rbmfeat.text.patterns import compiled
+
+    model, lexicon = (path and os.path.abspath(os.path.expanduser(path)) for path in (model, lexicon))
+    options = {"beam": beam, "retag": retag, "lexicon": lexicon}
+    reading = {"keep": compiled("keep", keep), "ignore": compiled("ignore", ignore), "tokenised": tokenised}
+    given = {option: value for option, value in options.items() if value}
+    component = Component(model, nlp.lang or "xx", given, name, reading)
     component.set_error_handler(nlp.default_error_handler)
     return component
 
@@ -350,10 +396,16 @@ def load(model: "Model | PathLike", language: str = "xx", **config: Any) -> Lang
     language : str
         spaCy's code, for its lexical attributes such as `is_stop`; "xx" is any language.
     **config
-        The component's other settings: `beam` and `retag`.
+        The component's other settings: `beam`, `retag`, `lexicon` (a file), and `keep`, `ignore` and
+        `tokenised` as for the model's `parse_text`.
     """
     from rbmfeat.parser.models import Model
+    from rbmfeat.text.patterns import as_strings
 
+    # spaCy's configuration holds JSON values only.
+    config |= {name: as_strings(name, config[name]) for name in ("keep", "ignore") if name in config}
+    if isinstance(config.get("lexicon"), os.PathLike):
+        config["lexicon"] = os.fspath(config["lexicon"])
     nlp = spacy.blank(language, config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
     component: Any
     if isinstance(model, Model):

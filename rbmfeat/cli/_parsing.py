@@ -1,7 +1,7 @@
 """The arguments and options of every command that runs a model over sentences."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,6 +10,7 @@ import click
 from rbmfeat.cli import _options
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.treebank import Treebank, stream_treebank
+from rbmfeat.parser.treebank.fromtext import TextOptions
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Input:
     sentence_per_line: bool
     language: str
     token_ranges: bool
+    keep: tuple[str, ...]
+    ignore: tuple[str, ...]
+    tokenised: bool
     data_format: str | None
     encoding: str
 
@@ -34,17 +38,25 @@ class Input:
 
     @property
     def is_raw(self) -> bool:
-        return self.text or self.sentence_per_line
+        return self.text or self.reading.implies_text
+
+    @property
+    def reading(self) -> TextOptions:
+        return TextOptions(
+            self.language, self.sentence_per_line, self.token_ranges, self.keep, self.ignore, self.tokenised
+        )
 
     @property
     def output_encoding(self) -> str:
         """A treebank keeps its encoding, and what is made of raw text is UTF-8."""
         return "utf-8" if self.is_raw else self.encoding
 
-    def sentences(self, model: Model) -> Iterator[Treebank]:
+    def sentences(self, model: Model, whole: Collection[str] = ()) -> Iterator[Treebank]:
+        """In raw text, the `whole` forms are not cut apart."""
         if self.is_raw:
-            return model.tokenisation_.stream(
-                self.source, self.encoding, self.language, self.sentence_per_line, self.token_ranges
+            reading = self.reading._replace(whole=whole)
+            return (
+                batch() for batch in model.tokenisation_.file_batches(self.source, self.encoding, reading)
             )
         return stream_treebank(self.source, self.data_format or model.format_, self.encoding)
 
@@ -52,6 +64,9 @@ class Input:
 text_options = _options.together(
     click.option("--text", is_flag=True, help="Read raw text, with blank lines between paragraphs."),
     click.option("--sentence-per-line", is_flag=True, help="Read raw text, with one sentence a line."),
+    click.option("--tokenised", is_flag=True, help="Read a sentence a line, with spaces between tokens."),
+    click.option("--keep", metavar="REGEX", multiple=True, help="Read raw text; each match is one token."),
+    click.option("--ignore", metavar="REGEX", multiple=True, help="Read raw text; skip matches like spaces."),
     click.option("--token-ranges", is_flag=True, help="Write each token's offsets in the text in MISC."),
     click.option(
         "--language", default="en", show_default=True, help="For a model with no learned tokeniser."
@@ -59,6 +74,9 @@ text_options = _options.together(
 )
 
 
+lexicon = click.option(
+    "--lexicon", type=_options.INPUT, help="A table of forms with lemmas or tags, which win over the model's."
+)
 until = click.option("--until", metavar="STAGE", help="Stop after this stage, such as tokeniser or tagger.")
 
 

@@ -19,6 +19,7 @@ from rbmfeat.tools.batch import parse_folder
 @click.option("--retag", is_flag=True, default=None, help="Replace the input's tags with the model's.")
 @click.option("--confidence", is_flag=True, default=None, help="Write each arc's confidence in MISC.")
 @_parsing.text_options
+@_parsing.lexicon
 @_parsing.until
 @_options.clear_deps
 @_options.code

@@ -13,6 +13,7 @@ from rbmfeat.parser.sources import Functions
 @_parsing.options("The treebank to write.", in_place=True)
 @click.option("--partial", is_flag=True, help="Keep the input's arcs and parse the rest.")
 @click.option("--confidence", is_flag=True, help="Write each arc's confidence in MISC.")
+@_parsing.lexicon
 @_parsing.until
 @_options.clear_deps
 def command(
@@ -22,9 +23,6 @@ def command(
     loaded = load(model, functions).set_params(n_jobs=threads)
     options = _options.given_flags(flags)
     if given.is_raw:
-        options["token_ranges"] = given.token_ranges
-        loaded.parse_text_file(
-            given.source, output, given.encoding, given.language, given.sentence_per_line, **options
-        )
+        loaded.parse_text_file(given.source, output, given.encoding, **given.reading.keywords, **options)
     else:
         loaded.parse_file(given.source, output, given.data_format, given.encoding, **options)

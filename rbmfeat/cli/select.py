@@ -6,6 +6,7 @@ import click
 
 from rbmfeat.cli import _options, _parsing
 from rbmfeat.parser.models import load
+from rbmfeat.parser.models.reading import whole_forms_of
 from rbmfeat.parser.sources import Functions
 from rbmfeat.parser.treebank import concatenate, read_treebank
 from rbmfeat.tools.annotators.selecting import select_from_stream
@@ -20,6 +21,7 @@ from rbmfeat.tools.annotators.selecting import select_from_stream
     multiple=True,
     help="A treebank whose sentences are not to be chosen; may be repeated.",
 )
+@_parsing.lexicon
 @_options.clear_deps
 def command(
     functions: Functions,
@@ -40,7 +42,6 @@ def command(
         read_treebank(path, given.data_format or loaded.format_, given.output_encoding) for path in exclude
     ]
     options = _options.given_flags(flags)
-    chosen = select_from_stream(
-        loaded, given.sentences(loaded), number, concatenate(known) if known else None, **options
-    )
+    sentences = given.sentences(loaded, whole_forms_of(options))
+    chosen = select_from_stream(loaded, sentences, number, concatenate(known) if known else None, **options)
     chosen.write(output, given.output_encoding)

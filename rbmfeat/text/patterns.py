@@ -13,6 +13,7 @@ PatternsLike = str | re.Pattern[str] | Sequence[str | re.Pattern[str]] | None
 
 LONGEST_IGNORED = 1_000_000  # characters; a stream is read this far ahead
 _LOOKBEHIND = 1000  # characters
+_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "s": re.DOTALL, "x": re.VERBOSE}
 _SAMPLE = "Aa 1.\n"  # shows up patterns such as \b, which match nothing but only within a text
 
 
@@ -21,6 +22,15 @@ def compiled(name: str, given: PatternsLike) -> Patterns:
     if given is None:
         return ()
     return tuple(_compiled(name, one) for one in (given if isinstance(given, list | tuple) else [given]))
+
+
+def as_strings(name: str, given: PatternsLike) -> list[str]:
+    """The patterns of the option `name`, each with its flags written into it."""
+    strings = []
+    for pattern in compiled(name, given):
+        flags = "".join(letter for letter, flag in _FLAGS.items() if pattern.flags & flag)
+        strings.append(f"(?{flags}){pattern.pattern}" if flags else pattern.pattern)
+    return strings
 
 
 def _compiled(name: str, pattern: object) -> re.Pattern[str]:

@@ -15,9 +15,11 @@ from rbmfeat.core.errors import RbmfeatError, file_error, quoted, warn
 from rbmfeat.core.files import PathLike, check_encoding, check_writable, guarding
 from rbmfeat.core.jobs import run_jobs
 from rbmfeat.parser.models import Model, load
+from rbmfeat.parser.models.reading import whole_forms_of
 from rbmfeat.parser.sources import Functions
 from rbmfeat.parser.treebank import FormatLike, data_format
 from rbmfeat.parser.treebank.fromtext import TextOptions
+from rbmfeat.text.patterns import PatternsLike, compiled
 from rbmfeat.text.rules import language_code
 
 _FAULTS_SHOWN = 20
@@ -34,6 +36,9 @@ def parse_folder(
     text: bool = False,
     sentence_per_line: bool = False,
     token_ranges: bool = False,
+    keep: PatternsLike = None,
+    ignore: PatternsLike = None,
+    tokenised: bool = False,
     language: str = "en",
     format: FormatLike = None,
     encoding: str = "utf-8",
@@ -47,11 +52,12 @@ def parse_folder(
     Links are followed. Hidden files are left out, and with `resume` so are those that have an output.
     Returns the files written. `functions` are those of a model that is given as its file.
     A faulty file stops no other: all faults are raised together at the end. `options` are `parse_file`'s.
-    With `text` or `sentence_per_line` the files are raw text, as for `parse_text_file`, and become CoNLL-U.
+    With `text`, `sentence_per_line`, `keep`, `ignore` or `tokenised` the files are raw text, as for
+    `parse_text_file`, and become CoNLL-U.
     """
     source, target = Path(source).resolve(), Path(target).resolve()
     names = _names(source, target, pattern)
-    inputs = [model, functions, *(source / name for name in names)]
+    inputs = [model, functions, options.get("lexicon"), *(source / name for name in names)]
     names = [name for name in names if not (resume and os.path.isfile(target / name))]
     check_encoding(encoding)
     with guarding([target / name for name in names], inputs):
@@ -59,9 +65,12 @@ def parse_folder(
             saved = _SavedModel(Path(model).resolve(), uuid.uuid4(), functions)
             _loaded(saved)  # a faulty model is refused once, here
         format = format and data_format(format)
-    if text or sentence_per_line:
-        reading = TextOptions(language_code(language), sentence_per_line, token_ranges)
-        parse = partial(Model.parse_text_file, encoding=encoding, **reading._asdict(), **options)
+        whole_forms_of(options)  # and so is a faulty lexicon
+    keep, ignore = compiled("keep", keep), compiled("ignore", ignore)
+    reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
+    if text or reading.implies_text:
+        keywords = reading.keywords | {"language": language_code(language)}
+        parse = partial(Model.parse_text_file, encoding=encoding, **keywords, **options)
     elif token_ranges:
         raise RbmfeatError("token ranges are for raw text only")
     else:

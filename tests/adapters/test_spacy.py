@@ -1,5 +1,6 @@
 import importlib.metadata
 import pickle
+import re
 
 import pytest
 import spacy
@@ -159,3 +160,17 @@ def test_spacy_sees_labels_and_scores(nlp):
     scores = nlp.evaluate([Example(nlp.make_doc(TEXT), gold)])
     assert scores["dep_uas"] == scores["pos_acc"] == scores["sents_f"] == 1
     assert 0.8 < scores["dep_las"] < 1 and scores["tag_acc"] == pytest.approx(12 / 13)
+
+
+def test_load_takes_what_a_user_says_of_the_text(path, tmp_path):
+    keep = [re.compile(r"kx-\d+/b", re.IGNORECASE), r"\$\d+$"]
+    rbmfeat.adapters.spacy.load(path, keep=keep, ignore="<[^>]*>").to_disk(tmp_path / "saved")
+    texts = ["<p>The farmer sold <b>KX-2/b</b> for $5", "We saw a <", "> horse."]
+    first, *others = spacy.load(tmp_path / "saved").pipe(texts)
+    assert [token.text for token in first if token.pos_ == "SPACE"] == ["<p>", "<b>", "</b> "]
+    assert [token.text for token in first if token.pos_ != "SPACE"][-3:] == ["KX-2/b", "for", "$5"]
+    assert first.text == texts[0] and not any(token.pos_ == "SPACE" for doc in others for token in doc)
+    doc = rbmfeat.adapters.spacy.load(path, tokenised=True)("We sold it.\nNo")
+    assert [token.text for token in doc] == ["We", "sold", "it.", "\n", "No"] and len(list(doc.sents)) == 2
+    with pytest.raises(RbmfeatError, match="the keep pattern"):
+        rbmfeat.adapters.spacy.load(path, keep="(")

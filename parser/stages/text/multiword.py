@@ -50,7 +50,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
     ----------
     inventory_ : the rules, and which of them each token may take.
     words_ : the treebank's words, by which new tokens' splits are judged, if any rule is open.
-    spellings_ : the multiword tokens by their capitals. Without it, as in older files, tokens are read as written.
+    spellings_ : the multiword tokens by their capitals. Older files have none, and read tokens as written.
 
     Examples
     --------

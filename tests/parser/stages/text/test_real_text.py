@@ -141,3 +141,19 @@ def test_any_such_text_comes_back(english, pieces, keep, ignores):
     treebank = english.parse_text(text, keep=keep, ignore="<b>" if ignores else None)
     assert text_of(treebank) == unicodedata.normalize("NFC", text)
     assert (treebank.spans[:, 0] < treebank.spans[:, 1]).all()
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--keep", r"KX-\d/b", "--ignore", "<b>", "--ignore", "</b>"], "We saw KX-2/b ."),
+        (["--tokenised"], "We saw <b>KX-2/b</b>."),
+    ],
+)
+def test_the_flags_of_parse_and_batch(small, run, tmp_path, flags, expected):
+    small.save(tmp_path / "model")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a").write_text("We saw <b>KX-2/b</b>.\n")
+    run("parse", tmp_path / "model", tmp_path / "in/a", "-o", tmp_path / "a", *flags)
+    run("batch", tmp_path / "model", tmp_path / "in", "-o", tmp_path / "out", *flags)
+    assert lines(read_treebank(tmp_path / "a")) == lines(read_treebank(tmp_path / "out/a")) == [expected]
