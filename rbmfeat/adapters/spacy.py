@@ -12,6 +12,7 @@
 """
 
 import itertools
+import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,6 +36,7 @@ if TYPE_CHECKING:  # spaCy imports this module for every pipeline, whether it us
     from rbmfeat.parser.models import Model
 
 TOKENIZER = "rbmfeat.Tokenizer.v1"
+_PATTERNS, _PATTERN_FILE = ("keep", "ignore"), "patterns.json"
 
 Word = dict[str, Any]  # its columns, as `Treebank.to_dicts` gives them
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
@@ -172,11 +174,18 @@ class Component:
             _finish(doc, arcs, {token.i for sentence in own for token, _ in sentence})
 
     def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
+        from rbmfeat.text.patterns import as_strings
+
         os.makedirs(path, exist_ok=True)
         self.loaded().save(Path(path, "model"))
+        # spaCy doubles each $ when it saves its configuration, which would change a pattern.
+        patterns = {name: as_strings(name, self.reading.get(name)) for name in _PATTERNS}
+        Path(path, _PATTERN_FILE).write_text(json.dumps(patterns))
 
     def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
         self._model = _load(Path(path, "model"))
+        if Path(path, _PATTERN_FILE).exists():
+            self.reading |= json.loads(Path(path, _PATTERN_FILE).read_text())
         return self
 
     def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
@@ -403,7 +412,7 @@ def load(model: "Model | PathLike", language: str = "xx", **config: Any) -> Lang
     from rbmfeat.text.patterns import as_strings
 
     # spaCy's configuration holds JSON values only.
-    config |= {name: as_strings(name, config[name]) for name in ("keep", "ignore") if name in config}
+    config |= {name: as_strings(name, config[name]) for name in _PATTERNS if name in config}
     if isinstance(config.get("lexicon"), os.PathLike):
         config["lexicon"] = os.fspath(config["lexicon"])
     nlp = spacy.blank(language, config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})

@@ -91,7 +91,9 @@ def test_passages_and_chunks_change_nothing(start, size, tokenised):
         mock.patch.object(patterns, "LONGEST_IGNORED", 30),
         mock.patch("rbmfeat.parser.treebank.fromtext.read_characters", return_value=chunks),
     ):
-        in_parts = concatenate([batch() for batch in Simple().file_batches("-", "utf-8", TextOptions(**options))])
+        in_parts = concatenate(
+            [batch() for batch in Simple().file_batches("-", "utf-8", TextOptions(**options))]
+        )
     assert str(in_parts) == str(at_once) and in_parts.spans.tolist() == at_once.spans.tolist()
 
 
