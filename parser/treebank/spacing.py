@@ -171,7 +171,7 @@ def without_splitting(tokens: Treebank, words: Treebank, kept: NDArray[np.bool_]
     firsts, forms = surface_tokens(words).starts, words.column("FORM").values()
     is_split = (np.diff(firsts) > 1) & ~kept
     splits = [forms[firsts[token] : firsts[token + 1]] for token in np.flatnonzero(is_split).tolist()]
-    return with_words(tokens, np.cumsum(is_split) * is_split, [[], *splits])
+    return with_words(tokens, np.where(is_split, np.cumsum(is_split), 0), [[], *splits])
 
 
 def _lines_above(tokens: Treebank) -> Column:

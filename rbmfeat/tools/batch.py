@@ -69,7 +69,7 @@ def parse_folder(
     keep, ignore = compiled("keep", keep), compiled("ignore", ignore)
     reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
     if text or reading.implies_text:
-        keywords = reading.keywords | {"language": language_code(language)}
+        keywords: dict[str, Any] = reading.keywords | {"language": language_code(language)}
         parse = partial(Model.parse_text_file, encoding=encoding, **keywords, **options)
     elif token_ranges:
         raise RbmfeatError("token ranges are for raw text only")
