@@ -8,6 +8,7 @@ from .parser.features import FeatureModel as FeatureModel
 from .parser.generative import GenerativeParser as GenerativeParser
 from .parser.models import Stage as Stage
 from .parser.models import load as load
+from .parser.models.lexicon import Lexicon as Lexicon
 from .parser.pipeline.parser import Parser as Parser
 from .parser.pipeline.pipeline import Pipeline as Pipeline
 from .parser.pipeline.stacking import with_guide as with_guide

@@ -87,6 +87,7 @@ def _forwarder(member: Any) -> Any:
             return result
         # It has been fitted.
         vars(self).update(vars(model._stage), token_rules_=model.token_rules_, provenance_=model.provenance_)
+        self.respelling_ = model.respelling_
         return self
 
     return forward

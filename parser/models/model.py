@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import History, check_checkpoint
-from rbmfeat.core.errors import RbmfeatError, warn
+from rbmfeat.core.errors import RbmfeatError, in_place_of, quoted, warn
 from rbmfeat.core.estimator import Estimator, estimator
 from rbmfeat.core.files import PathLike, check_apart
 from rbmfeat.core.settings import Seed
 from rbmfeat.core.workers import run_in_order, thread_count
 from rbmfeat.parser.models import kinds, storage
 from rbmfeat.parser.models.arguments import stored_arguments
+from rbmfeat.parser.models.lexicon import as_lexicon
 from rbmfeat.parser.models.reading import text_reader, whole_forms_of
+from rbmfeat.parser.models.respelling import Respelling
 from rbmfeat.parser.models.running import Run, stages_until
 from rbmfeat.parser.models.scoring import Scoring, dev_scores
 from rbmfeat.parser.models.training import Training
@@ -87,6 +89,7 @@ class Model(Estimator, metaclass=ABCMeta):
     verbose: bool | int = False
 
     token_rules_ = Tokenisation()  # the training data's habits, for raw text if no stage reads that
+    respelling_: Respelling | None = None  # of ligatures and capitals; the first releases learned none
 
     def __init_subclass__(cls) -> None:
         if "KIND" in vars(cls):
@@ -133,6 +136,7 @@ class Model(Estimator, metaclass=ABCMeta):
 
     # Training.
 
+    @naming_mistakes
     def fit(
         self,
         X: TrainingData,
@@ -150,10 +154,16 @@ class Model(Estimator, metaclass=ABCMeta):
         dev : held-out sentences. Training then stops when it stops helping, and keeps the best epoch.
         start : a trained model, or its file, whose templates, vectors and weights to go on from.
         """
+        if start is not None and not isinstance(start, Model):
+            start = storage.load(start, self.functions)
         training = self.training_for(X, dev, start)
         with training.sources.in_training(training.threads, training.verbose):
             trained = copy.copy(self).fit_to(training)
         trained.token_rules_ = Tokenisation.of(next(training.data.batches()).treebank)
+        treebanks = (batch.treebank for batch in training.data.batches())
+        trained.respelling_ = Respelling.fit(
+            treebanks, trained.vectors_, start.respelling_ if start else None
+        )
         if trained.sources_.vectors and not trained.sources_.vectors_are_read:
             warn("no template reads the word vectors; add one such as s0.vector, or use -F bl+fw2")
         if trained.sources_.layer and trained.sources_.layer.trainer:
@@ -248,18 +258,24 @@ class Model(Estimator, metaclass=ABCMeta):
 
     # Predicting.
 
+    @naming_mistakes
     def predict(self, X: TreebankLike, **options: Any) -> Treebank:
         """The sentences with the predicted columns filled in and all else untouched.
 
-        The options are the stages' own; `until`, the kind of the last stage to run; and `clear_deps`, which
-        says whether to empty DEPS. If that is not given, a filled DEPS column is kept, with a warning.
+        The options are the stages' own; `until`, the kind of the last stage to run; `lexicon`, a `Lexicon`
+        or its file, whose values win; and `clear_deps`, which says whether to empty DEPS. If that is not
+        given, a filled DEPS column is kept, with a warning.
         """
         self._check_fitted()
+        if isinstance(X, str) and " " in X and not os.path.exists(X):
+            cause = f"there is no file {quoted(X)}; for raw text, call parse_text"
+            raise in_place_of(FileNotFoundError(), cause)
         treebank = as_treebank(X, self.format_)
         done: list[Treebank] = []
         self.parse_stream(treebank.batches(_BATCH_WORDS), done.append, **options)
         return concatenate(done)
 
+    @naming_mistakes
     def score(self, X: TreebankLike, y: None = None, given: str | None = None) -> float:
         """From 0 to 1: LAS or, without a parser, the share of words whose predicted columns are all right.
 
@@ -274,6 +290,7 @@ class Model(Estimator, metaclass=ABCMeta):
         gold, scoring = as_treebank(X, self.format_), Scoring.of(self, given)
         return scoring.main_score(gold, scoring.analysis(self, gold)) / 100
 
+    @naming_mistakes
     def parse_stream(
         self,
         treebanks: Iterable[Treebank | PendingBatch],
@@ -285,10 +302,11 @@ class Model(Estimator, metaclass=ABCMeta):
         In place of a treebank may stand a function that makes one, which those threads then call.
         """
         self._check_fitted()
-        run = Run(self.KIND, self.stages, self.DEFAULT_OPTIONS | options)
+        run = Run(self.KIND, self.stages, self.DEFAULT_OPTIONS | options, self.respelling_)
         run_in_order(run.annotate, treebanks, thread_count(self.n_jobs), deliver)
         run.warn()
 
+    @naming_mistakes
     def parse_file(
         self,
         source: PathLike,
@@ -305,6 +323,9 @@ class Model(Estimator, metaclass=ABCMeta):
         """
         if to is not None:
             check_apart(target, source)
+        if lexicon := as_lexicon(options.get("lexicon")):
+            check_apart(target, lexicon.path)
+            options["lexicon"] = lexicon
         self._check_fitted()
         with treebank_writer(target, encoding, to) as write:
             self.parse_stream(stream_treebank(source, format or self.format_, encoding), write, **options)
@@ -376,6 +397,7 @@ class Model(Estimator, metaclass=ABCMeta):
 
     # Saving.
 
+    @naming_mistakes
     def save(self, path: PathLike) -> None:
         """Writes the model, with its stages and vectors, as one file."""
         self._check_fitted()

@@ -4,12 +4,18 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from rbmfeat.core.caches import PerThread
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.parser.features.inputs import InputReport
+from rbmfeat.parser.models import kinds
+from rbmfeat.parser.models.lexicon import as_lexicon
 from rbmfeat.parser.models.old_trees import OldTrees
+from rbmfeat.parser.models.respelling import Respelling
 from rbmfeat.parser.sources import Batch
-from rbmfeat.parser.treebank import Treebank
+from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.formats import canonical
 from rbmfeat.parser.treebank.fromtext import PendingBatch
 
 if TYPE_CHECKING:
@@ -20,8 +26,8 @@ def stages_until(stages: Sequence["Stage"], last: str | None) -> Sequence["Stage
     """The stages up to the one of the kind `last`, or all of them."""
     if last is None:
         return stages
-    kinds = [stage.KIND for stage in stages]
-    return stages[: kinds.index(choose("stage", last, kinds)) + 1]
+    names = [stage.KIND for stage in stages]
+    return stages[: names.index(choose("stage", last, names)) + 1]
 
 
 def _annotators(stages: Sequence["Stage"], options: Mapping[str, Any]) -> list["Annotator"]:
@@ -32,16 +38,30 @@ def _annotators(stages: Sequence["Stage"], options: Mapping[str, Any]) -> list["
 
 
 class Run:
-    """The stages of a model of some `kind`, with `predict`'s options, for any number of threads."""
+    """The stages of a model of some `kind`, with `predict`'s options, for any number of threads.
 
-    def __init__(self, kind: str, stages: Sequence["Stage"], options: Mapping[str, Any]) -> None:
-        known = {"until", "clear_deps", *(name for stage in stages for name in stage.OPTIONS)}
+    Our own kinds of stage read the forms in the `respelling`. A user's own kind gets them as written.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        stages: Sequence["Stage"],
+        options: Mapping[str, Any],
+        respelling: Respelling | None = None,
+    ) -> None:
+        known = {"until", "clear_deps", "lexicon", *(name for stage in stages for name in stage.OPTIONS)}
         for name, value in options.items():
             if name == "retag" and value and name not in known:
                 raise RbmfeatError("the model has no tagger; train one with --tagger")
             if name not in known and (name != "retag" or value):
                 raise RbmfeatError(f"a {kind} has no option {name}")
         stages = stages_until(stages, options.get("until"))
+        self._stages, self._respelling = stages, respelling
+        self._lexicon = as_lexicon(options.get("lexicon"))
+        options = {name: value for name, value in options.items() if name != "lexicon"}
+        if self._lexicon:
+            options["lexicon"] = self._lexicon
         self._annotators = PerThread(partial(_annotators, stages, options))
         replaces_trees = any("HEAD" in stage.writes for stage in stages)
         self._old_trees = OldTrees(options.get("clear_deps")) if replaces_trees else None
@@ -58,10 +78,51 @@ class Run:
 
     def annotate_batch(self, batch: Batch) -> Batch:
         annotators = self._annotators.get()
-        if len(batch.treebank):
-            for annotate, report in zip(annotators, self._reports, strict=True):
-                batch = annotate(batch, report)
-        return batch
+        if not len(batch.treebank):
+            return batch
+        written = None  # the forms, while the batch has others
+        is_respelled = False
+        if self._lexicon:
+            predicted = {canonical(column) for stage in self._stages for column in stage.writes}
+            batch = self._with_lexicon(
+                batch, [name for name in self._lexicon.columns if name not in predicted]
+            )
+        for stage, annotate, report in zip(self._stages, annotators, self._reports, strict=True):
+            is_ours = stage.KIND in kinds.MODULES
+            if is_ours and not is_respelled:
+                batch, written = self._respelled(batch)
+            elif written and not is_ours:
+                batch, written = batch.with_columns({"FORM": written}), None
+            is_respelled = is_ours
+            batch = self._with_lexicon(annotate(batch, report), stage.writes)
+        return batch.with_columns({"FORM": written}) if written else batch
+
+    def _respelled(self, batch: Batch) -> tuple[Batch, Column | None]:
+        """The batch with the forms that stages read; and the written ones, if they differ."""
+        forms = self._respelling.forms(batch.treebank) if self._respelling else None
+        if forms is None:
+            return batch, None
+        written = batch.treebank.column("FORM")
+        if lexicon := self._lexicon:  # a word must still match the entry that it matches as written
+            ids, pairs = written.pairs(forms)
+            is_lost = [lexicon.entry(old) not in (None, lexicon.entry(new)) for old, new in pairs.values()]
+            forms = forms.replaced(np.array(is_lost)[ids], written)
+        return batch.with_columns({"FORM": forms}), written
+
+    def _with_lexicon(self, batch: Batch, columns: Sequence[str]) -> Batch:
+        """The batch with the lexicon's values in these columns."""
+        if not self._lexicon:
+            return batch
+        treebank = batch.treebank
+        names = [
+            name
+            for name in map(canonical, columns)
+            if name in self._lexicon.columns and treebank.format.has(name)
+        ]
+        forms = treebank.column("FORM")
+        return batch.with_columns(
+            {name: self._lexicon.overlaid(name, forms, treebank.column(name)) for name in names}
+        )
 
     def warn(self) -> None:
         """Gives one warning for all that was unusual in the input, and one for a stale DEPS column."""

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from rbmfeat.core import container
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.files import PathLike
 from rbmfeat.parser.models import kinds
 from rbmfeat.parser.models.arguments import untrained_model
+from rbmfeat.parser.models.respelling import Respelling
 from rbmfeat.parser.models.version_1 import upgraded
 from rbmfeat.parser.neural.context import ContextLayer
 from rbmfeat.parser.sources import Functions, Sources
@@ -24,11 +26,13 @@ def save(model: "Model", path: PathLike) -> None:
         "notes": model.notes_,
         "provenance": model.provenance_,
         "tokenisation": model.token_rules_.to_stored(),
+        "respelling": model.respelling_ and model.respelling_.to_stored(),
         **model.sources_.to_stored(),
     }
     container.save(path, model.KIND, entry(model) | shared)
 
 
+@naming_mistakes
 def load(path: PathLike, functions: Functions | None = ()) -> "Model":
     """A saved model of any kind.
 
@@ -60,6 +64,8 @@ def load(path: PathLike, functions: Functions | None = ()) -> "Model":
         model.encoder = model.encoder_
         if "tokenisation" in stored:
             model.token_rules_ = Tokenisation.from_stored(stored.child("tokenisation"))
+        if "respelling" in stored:
+            model.respelling_ = Respelling.from_stored(stored.child("respelling"), sources.vectors)
         return model
 
 

@@ -1,21 +1,26 @@
 """The stage that predicts FEATS."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY
 from typing import Any
+
+import numpy as np
 
 from rbmfeat.core.caches import TypeCache, objects
 from rbmfeat.core.container import Stored
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Training
-from rbmfeat.parser.sources import Sources
+from rbmfeat.parser.sources import Batch, Sources
+from rbmfeat.parser.sources.original import original
+from rbmfeat.parser.sources.tables import restored_values, stored_values
 from rbmfeat.parser.stages.dictionary import Dictionary, label_limits
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.settings import LearnerLike
 from rbmfeat.parser.transition.classifier import MAX_LABELS, LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.columns import distinct
 from rbmfeat.text.normalise import plain
 
 _COMMON = 20  # a form seen this often with a tag gets only the values that it had then
@@ -61,6 +66,13 @@ class Morphology(TaggingStage):
     def prepare(self, training: Training) -> None:
         start = self.start_stage(training)
         self._adopt(Dictionary.fit(training, "FEATS", start.dictionary_ if start else None))
+        # The dictionary has a tagger's tags, whose mistakes bring in the values of other tags.
+        of_upos = {tag: set(values.split("\n")) for tag, values in (start.of_upos_ if start else {}).items()}
+        for batch in training.data.batches():
+            _, pairs = original(batch, "UPOS").pairs(self.gold_labels(batch.treebank))
+            for tag, value in pairs.values():
+                of_upos.setdefault(tag, set()).add(value)
+        self.of_upos_: dict[str, str] = {tag: "\n".join(sorted(values)) for tag, values in of_upos.items()}
 
     def _adopt(self, dictionary: Dictionary) -> None:
         totals: Counter[str] = Counter()
@@ -89,6 +101,20 @@ class Morphology(TaggingStage):
         )
         return label_limits(ids, found.tables[0][found.rows].tolist())
 
+    def limits_in_use(self, batch: Batch, given: Callable[[str], Column]) -> LabelLimits:
+        limits, tags = self.limits(batch.treebank), given("UPOS")
+        words = np.flatnonzero(tags.flags(lambda tag: tag != "_" and tag in self.of_upos_))
+        if not len(words):
+            return limits
+        ids, keys = distinct(limits.sets[words].astype(np.int64) * len(tags.strings) + tags.ids[words])
+        narrower = []
+        for own, tag in zip(*np.divmod(keys, len(tags.strings)), strict=True):
+            of_tag = self.of_upos_[tags.strings[tag]].split("\n")
+            narrower.append(sorted(set(of_tag).intersection(limits.choices[own])) or of_tag)
+        sets = limits.sets.copy()
+        sets[words] = len(limits.choices) + ids
+        return LabelLimits(sets, [*limits.choices, *narrower])
+
     def _choices(self, form: str, tag: str) -> str:
         seen = self.dictionary_.counts.get((plain(form), tag), {})
         return "\n".join(seen) if sum(seen.values()) >= _COMMON else self._of_tag.get(tag, "")
@@ -97,8 +123,10 @@ class Morphology(TaggingStage):
         return {"FEATS": labels}
 
     def to_stored(self) -> dict[str, Any]:
-        return super().to_stored() | {"dictionary": self.dictionary_.to_stored()}
+        own = {"dictionary": self.dictionary_.to_stored(), "of_upos": stored_values(self.of_upos_)}
+        return super().to_stored() | own
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)
         self._adopt(Dictionary.from_stored(stored.child("dictionary")))
+        self.of_upos_ = restored_values(stored.child("of_upos")) if "of_upos" in stored else {}

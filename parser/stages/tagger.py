@@ -1,17 +1,19 @@
 """The part-of-speech tagger."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
-from rbmfeat.parser.models import Training
-from rbmfeat.parser.sources import Sources
+from rbmfeat.parser.models import Annotator, Training
+from rbmfeat.parser.models.lexicon import Lexicon
+from rbmfeat.parser.sources import Batch, Sources
 from rbmfeat.parser.stages.classifier_stage import Plan
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.settings import LearnerLike
+from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.parser.treebank.formats import canonical
 
@@ -77,6 +79,28 @@ class Tagger(TaggingStage):
     def columns_of(self, labels: Column, treebank: Treebank) -> Mapping[str, Column]:
         parts = zip(*(label.split("\t") for label in labels.strings), strict=True)
         return {name: Column(labels.ids, strings) for name, strings in zip(self.columns_, parts, strict=True)}
+
+    def annotator(self, *, retag: bool = False, lexicon: Lexicon | None = None) -> Annotator:  # type: ignore[override]
+        if lexicon:
+            tags = zip(*(label.split("\t") for label in self.classifier_.labels), strict=True)
+            for column, known in zip(self.columns_, tags, strict=True):
+                lexicon.check_tags(column, known)
+        return super().annotator(retag=retag, lexicon=lexicon)
+
+    def limits_in_use(self, batch: Batch, given: Callable[[str], Column]) -> LabelLimits | None:
+        columns = {column: given(column) for column in self.columns_}
+        if all(set(values.strings) == {"_"} for values in columns.values()):
+            return self.limits(batch.treebank)
+        ids, joined = batch.treebank.with_columns(columns).joined(self.columns_)
+        return LabelLimits(ids, [self._labels_with(values.split("\t")) for values in joined])
+
+    def _labels_with(self, values: list[str]) -> list[str]:
+        """The labels that have the given values. A value that would leave no label is passed over."""
+        labels = list(self.classifier_.labels)
+        for place, value in enumerate(values):
+            if value != "_":
+                labels = [label for label in labels if label.split("\t")[place] == value] or labels
+        return labels
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)

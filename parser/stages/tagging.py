@@ -1,6 +1,7 @@
 """Stages that give each word one label, from left to right."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,9 @@ from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.expressions import FUNCTION, SEEN
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
+from rbmfeat.parser.models.lexicon import Lexicon
 from rbmfeat.parser.sources import Batch, SymbolSource
+from rbmfeat.parser.sources.original import original
 from rbmfeat.parser.sources.seen import SeenLabels
 from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 from rbmfeat.parser.training.examples import DevScorer, Targets
@@ -32,11 +35,12 @@ class TaggingStage(ClassifierStage):
     `s0.deprel` is the label just given. A subclass says how labels and columns turn into each other.
     """
 
-    OPTIONS: ClassVar[tuple[str, ...]] = ("retag",)
+    OPTIONS: ClassVar[tuple[str, ...]] = ("retag", "lexicon")
     DEFAULT_OPTIONS: ClassVar = {"retag": True}
     CONTEXT_FEATURES: ClassVar[tuple[str, ...]] = ("tagging-context",)
 
     seen_: SeenLabels | None = None  # if the templates read it
+    follows_input_ = False  # whether tags in the input limit the choice; in the first releases they did not
 
     def gold_labels(self, treebank: Treebank) -> Column:
         """Each word's label, from the annotation."""
@@ -50,6 +54,10 @@ class TaggingStage(ClassifierStage):
         """The labels that each word may get; None for any."""
         return None
 
+    def limits_in_use(self, batch: Batch, given: Callable[[str], Column]) -> LabelLimits | None:
+        """The same where a user has said something: `given` has that for each column, or else "_"."""
+        return self.limits(batch.treebank)
+
     def targets(self, batch: Batch) -> Targets:
         """What to learn of a training batch."""
         treebank = batch.treebank
@@ -62,6 +70,7 @@ class TaggingStage(ClassifierStage):
         if not self.has_data(training.data):
             cause = f"a {self.KIND} needs {' or '.join(self.writes)} values, but has none"
             raise RbmfeatError(cause, training.data.name)
+        self.follows_input_ = True
         self.prepare(training)
         plan = self.plan_for(training)
         self.seen_ = None
@@ -92,8 +101,14 @@ class TaggingStage(ClassifierStage):
 
         return accuracy
 
-    def annotator(self, *, retag: bool = False) -> Annotator:  # type: ignore[override]
-        """Without `retag`, the values that are given stay."""
+    def annotator(self, *, retag: bool = False, lexicon: Lexicon | None = None) -> Annotator:  # type: ignore[override]
+        """Without `retag`, the values that are given stay. The `lexicon` only limits the choice here."""
+
+        def given_values(batch: Batch, column: str) -> Column:
+            values = Column.blank(batch.treebank.n_words)
+            if self.follows_input_ and not retag:
+                values = original(batch, column)
+            return lexicon.overlaid(column, batch.treebank.column("FORM"), values) if lexicon else values
 
         def annotate(batch: Batch, report: InputReport) -> Batch:
             treebank = batch.treebank
@@ -102,7 +117,8 @@ class TaggingStage(ClassifierStage):
             kept = {column: self._kept(column, values, treebank) for column, values in given.items()}
             if len(kept) == len(self.writes) and all(flags.all() for flags in kept.values()):
                 return batch
-            labels = self.classifier_.classify(batch, report, self.limits(treebank)).labels
+            limits = self.limits_in_use(batch, partial(given_values, batch))
+            labels = self.classifier_.classify(batch, report, limits).labels
             columns = dict(self.columns_of(Column(labels, self.classifier_.labels), treebank))
             for column, flags in kept.items():
                 columns[column] = columns[column].replaced(flags, given[column])
@@ -123,10 +139,12 @@ class TaggingStage(ClassifierStage):
         return sentence, self.limits(sentence.treebank)
 
     def to_stored(self) -> dict[str, Any]:
-        return super().to_stored() | {"seen": self.seen_.to_stored() if self.seen_ else None}
+        seen = self.seen_.to_stored() if self.seen_ else None
+        return super().to_stored() | {"seen": seen, "follows_input": self.follows_input_}
 
     def restore(self, stored: Stored) -> None:
         self.seen_ = SeenLabels.from_stored(stored.child("seen")) if "seen" in stored else None
+        self.follows_input_ = "follows_input" in stored and stored.value("follows_input", bool)
         super().restore(stored)
         require(self.classifier_.system == _SYSTEM, "not a tagger's system")
 

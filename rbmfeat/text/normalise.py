@@ -41,3 +41,22 @@ def plain(form: str) -> str:
     if form.isascii():
         return form
     return unicodedata.normalize("NFC", form.translate(_PLAIN)) or form
+
+
+def _plain_letters() -> dict[str, str]:
+    ligatures = [
+        0x132,
+        0x133,
+        *range(0x1C4, 0x1CD),
+        *range(0x1F1, 0x1F4),
+        *range(0xFB00, 0xFB07),
+        *range(0xFB13, 0xFB18),
+    ]
+    full_width = [*range(0xFF10, 0xFF1A), *range(0xFF21, 0xFF3B), *range(0xFF41, 0xFF5B)]
+    letters = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in ligatures + full_width}
+    return letters | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+
+
+# The plain spelling of ligatures, of full-width Latin letters and digits, and of the invisible characters
+# that only say where a line may break. `plain` does not use it: a model's `Respelling` holds its own copy.
+PLAIN_LETTERS = _plain_letters()

@@ -1,0 +1,181 @@
+"""The spelling in which a model's stages read the forms: plain letters, and no long runs of capitals."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.core.caches import TypeCache, objects
+from rbmfeat.core.container import Stored, require
+from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.text.normalise import PLAIN_LETTERS, plain
+from rbmfeat.text.truecasing import Truecaser, capitalised
+from rbmfeat.vectors import WordVectors
+
+_LONG_RUN = (
+    4  # words in capitals; fewer amid ordinary text are acronyms, or emphasis that stages have learned
+)
+_MOST_WORDS = 200_000
+
+
+class Respelling:
+    """Makes forms more like those of training. Threads may share it.
+
+    `letters` has the plain spelling of single characters.
+    """
+
+    def __init__(self, letters: Mapping[str, str], truecaser: Truecaser) -> None:
+        self.letters, self.truecaser = letters, truecaser
+        self._table = str.maketrans(dict(letters))
+        self._odd_letter = re.compile(f"[{re.escape(''.join(letters))}]" if letters else "(?!)")
+        self._spellings = TypeCache()
+
+    @classmethod
+    def fit(
+        cls, treebanks: Iterable[Treebank], vectors: WordVectors | None, start: "Respelling | None" = None
+    ) -> "Respelling":
+        """Learns from the training sentences, on top of what `start` knows."""
+        counts: Counter[str] = Counter()
+        if start:
+            counts.update(dict(zip(start.truecaser.words, start.truecaser.counts, strict=True)))
+        first_words: Counter[str] = Counter()  # whose capital letter says nothing
+        shouted: Counter[str] = Counter()
+        for treebank in treebanks:
+            forms = treebank.column("FORM")
+            is_first = _are_first(forms, treebank)
+            has_lower_case = np.logical_or.reduceat(forms.flags(_has_lower_case), treebank.starts[:-1])
+            is_ordinary = np.repeat(has_lower_case, treebank.lengths) | ~forms.flags(str.isupper)
+            counts.update(forms.take(is_ordinary & ~is_first).values())
+            first_words.update(forms.take(is_ordinary & is_first).values())
+            shouted.update(forms.take(~is_ordinary).values())
+        letters = _foreign_letters(counts + first_words + shouted)
+        words = _spellings(counts, first_words)
+        if shouted.total() > words.total():  # capitals are what the stages know best
+            words.clear()
+        return cls(
+            letters, Truecaser.of(dict(words.most_common(_MOST_WORDS)), vectors.words if vectors else ())
+        )
+
+    def forms(self, treebank: Treebank) -> Column | None:
+        """The forms as the stages are to read them, or None if that is as they are written."""
+        written = forms = treebank.column("FORM")
+        if self._odd_letter.search("".join(forms.strings)):
+            forms = forms.mapped(self.plain_letters)
+        if self.truecaser.words:
+            forms = self._recased(forms, treebank)
+        return None if forms is written else forms
+
+    def plain_letters(self, form: str) -> str:
+        if not self._odd_letter.search(form):
+            return form
+        return unicodedata.normalize("NFC", form.translate(self._table)).strip() or form
+
+    def _recased(self, forms: Column, treebank: Treebank) -> Column:
+        """Respells the sentences in capitals, and long runs that are mostly ordinary words."""
+        in_capitals = np.fromiter(map(str.isupper, forms.strings), bool, len(forms.strings))[forms.ids]
+        if not in_capitals.any():
+            return forms
+        words, runs, is_sentence = _runs(forms, in_capitals, treebank)
+        if not len(words):
+            return forms
+        ids, capitals = forms.take(words)
+        rows, (spellings, is_ordinary), _ = self._spellings.look_up(capitals, self._spell)
+        sizes, ordinary = np.bincount(runs)[runs], np.bincount(runs, is_ordinary[rows[ids]])[runs]
+        is_chosen = np.where(is_sentence, (ordinary > 0) | (sizes >= _LONG_RUN), 2 * ordinary > sizes)
+        if not is_chosen.any():
+            return forms
+        usual = spellings[rows].tolist()
+        starts_sentence = np.r_[True, runs[1:] != runs[:-1]] & (
+            is_sentence | (treebank.positions[words] == 1)
+        )
+        new_ids = forms.ids.copy()
+        new_ids[words[is_chosen]] = (len(forms.strings) + ids + len(usual) * starts_sentence)[is_chosen]
+        return Column(new_ids, [*forms.strings, *usual, *map(capitalised, usual)])
+
+    def _spell(self, capitals: list[str]) -> list[NDArray[Any]]:
+        """For each form: its usual spelling, and whether training had it as a word that is no acronym."""
+        spellings, is_ordinary = [], []
+        for written in capitals:
+            form = plain(written)
+            known = self.truecaser.known(form)
+            spelling = known or self.truecaser.guessed(form)
+            spellings.append(written if spelling == form else spelling)
+            is_ordinary.append(known not in (None, form))
+        return [objects(spellings), np.array(is_ordinary, bool)]
+
+    def to_stored(self) -> dict[str, Any]:
+        counts = np.minimum(np.array(self.truecaser.counts, np.int64), 2**31 - 1).astype(np.int32)
+        letters = {"letters": list(self.letters), "plain": list(self.letters.values())}
+        return {"words": self.truecaser.words, "counts": counts, **letters}
+
+    @classmethod
+    def from_stored(cls, stored: Stored, vectors: WordVectors | None) -> "Respelling":
+        letters = dict(zip(stored.strings("letters"), stored.strings("plain"), strict=True))
+        require(all(len(letter) == 1 for letter in letters), "a bad respelling")
+        words = stored.strings("words")
+        counts = stored.array("counts", np.int32, len(words)).tolist()
+        return cls(letters, Truecaser(words, counts, vectors.words if vectors else ()))
+
+
+def _has_lower_case(form: str) -> bool:
+    return form != form.upper()
+
+
+def _has_letter(form: str) -> bool:
+    return any(map(str.isalpha, form))
+
+
+def _are_first(forms: Column, treebank: Treebank) -> NDArray[np.bool_]:
+    """Per word, whether no word with a letter is before it in its sentence."""
+    has_letter = forms.flags(_has_letter)
+    before = np.cumsum(has_letter) - has_letter
+    return before == np.repeat(before[treebank.starts[:-1]], treebank.lengths)
+
+
+def _spellings(counts: Counter[str], first_words: Counter[str]) -> Counter[str]:
+    """How often each word with letter case occurs. A sentence's first word counts if it is nowhere else."""
+    words: Counter[str] = Counter()
+    for form, count in counts.items():
+        if form.lower() != form.upper():
+            words[plain(form)] += count
+    in_lower_case = set(map(str.lower, words))
+    for form in map(plain, first_words):
+        if form.lower() != form.upper() and form.lower() not in in_lower_case:
+            words[form.lower() if form.istitle() else form] += 1
+    return words
+
+
+def _foreign_letters(counts: Counter[str]) -> dict[str, str]:
+    """`PLAIN_LETTERS`, but for a kind of letter that the treebank itself prefers to plain ones."""
+    characters: Counter[str] = Counter()
+    for form, count in counts.items():
+        for character in form:
+            characters[character] += count
+    return {
+        letter: usual
+        for letter, usual in PLAIN_LETTERS.items()
+        if len(usual) != 1 or characters[letter] <= characters[usual]
+    }
+
+
+def _runs(
+    forms: Column, in_capitals: NDArray[np.bool_], treebank: Treebank
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+    """The words in capitals whose run is long or a whole sentence; each one's run; and if it is a sentence.
+
+    A run goes on over numbers and punctuation.
+    """
+    has_letter = np.fromiter(map(str.isalpha, forms.strings), bool, len(forms.strings))
+    for number in np.flatnonzero(~has_letter).tolist():  # the quick test has settled most forms
+        has_letter[number] = _has_letter(forms.strings[number])
+    ends_run = has_letter[forms.ids] & ~in_capitals
+    words = np.flatnonzero(in_capitals)
+    sentences = np.searchsorted(treebank.starts, words, "right") - 1
+    runs = np.cumsum(ends_run)[words] + sentences
+    is_sentence = ~np.logical_or.reduceat(ends_run, treebank.starts[:-1])[sentences]
+    is_kept = is_sentence | (np.bincount(runs)[runs] >= _LONG_RUN)
+    return words[is_kept], runs[is_kept], is_sentence[is_kept]
