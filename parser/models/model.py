@@ -7,7 +7,7 @@ import os
 from abc import ABCMeta
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
@@ -89,7 +89,8 @@ class Model(Estimator, metaclass=ABCMeta):
     verbose: bool | int = False
 
     token_rules_ = Tokenisation()  # the training data's habits, for raw text if no stage reads that
-    respelling_: Respelling | None = None  # of ligatures and capitals; the first releases learned none
+    # Of ligatures and capitals; the first releases learned none. An annotation would make it a setting.
+    respelling_ = cast(Respelling | None, None)
 
     def __init_subclass__(cls) -> None:
         if "KIND" in vars(cls):

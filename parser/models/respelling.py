@@ -19,6 +19,7 @@ from rbmfeat.vectors import WordVectors
 _LONG_RUN = (
     4  # words in capitals; fewer amid ordinary text are acronyms, or emphasis that stages have learned
 )
+_FEWEST_LETTERS = 4  # of a sentence in capitals, which `9 AM` is not
 _MOST_WORDS = 200_000
 
 
@@ -85,7 +86,9 @@ class Respelling:
         ids, capitals = forms.take(words)
         rows, (spellings, is_ordinary), _ = self._spellings.look_up(capitals, self._spell)
         sizes, ordinary = np.bincount(runs)[runs], np.bincount(runs, is_ordinary[rows[ids]])[runs]
-        is_chosen = np.where(is_sentence, (ordinary > 0) | (sizes >= _LONG_RUN), 2 * ordinary > sizes)
+        letters = np.bincount(runs, np.array(list(map(len, capitals)))[ids])[runs]
+        is_text = (sizes >= _LONG_RUN) | ((ordinary > 0) & (letters >= _FEWEST_LETTERS))
+        is_chosen = np.where(is_sentence, is_text, 2 * ordinary > sizes)
         if not is_chosen.any():
             return forms
         usual = spellings[rows].tolist()

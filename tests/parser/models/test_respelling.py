@@ -79,7 +79,8 @@ def test_raw_text_comes_back_as_it_was_written(pipeline):
     [
         ("WE MET THE NATO STAFF IN PARIS", "We met the NATO staff in Paris"),
         ("( SO I KNOW )", "( So I know )"),
-        ("END", "End"),
+        ("STAFF", "Staff"),
+        ("9 WE", None),
         ("Note : WE MET , WE KNOW the end", "Note : we met , we know the end"),
         ("WE MET AB-12 IN XQ WWW.EXAMPLE.ORG/A", "We met AB-12 in XQ WWW.EXAMPLE.ORG/A"),
         ("WE MET THE BLEND", "We met the blend"),
