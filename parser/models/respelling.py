@@ -135,7 +135,7 @@ def _has_letter(form: str) -> bool:
 def _are_first(forms: Column, treebank: Treebank) -> NDArray[np.bool_]:
     """Per word, whether no word with a letter is before it in its sentence."""
     has_letter = forms.flags(_has_letter)
-    before = np.cumsum(has_letter) - has_letter
+    before: NDArray[np.int64] = np.cumsum(has_letter) - has_letter
     return before == np.repeat(before[treebank.starts[:-1]], treebank.lengths)
 
 
