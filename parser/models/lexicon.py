@@ -122,8 +122,10 @@ def _rows(path: PathLike, encoding: str) -> Iterator[tuple[int, dict[str, str]]]
             cells = _cells(line, separator)
             if any(cells) and list(map(canonical, cells)) != header:
                 yield number, _row(cells, header, separator)
-        except (csv.Error, RbmfeatError) as error:
-            raise RbmfeatError(str(error), name, number) from None
+        except csv.Error as error:
+            raise RbmfeatError(f"a quoted cell is not closed properly: {error}", name, number) from None
+        except RbmfeatError as error:
+            raise RbmfeatError(error.cause, name, number) from None
 
 
 def _header(lines: Iterator[tuple[int, str]], name: str) -> tuple[list[str], str]:

@@ -58,7 +58,7 @@ def test_a_table_is_read_as_people_save_it(table, text):
         ("form,lemma,Lemma\n", "line 1: the header has lemma twice"),
         ("form,lemma\noxen,ox,NOUN\n", "line 2: the row has 3 cells"),
         ("form,lemma\n,ox\n", "line 2: the row has no form"),
-        ('form,lemma\n"oxen,ox\n', "line 2: unexpected end"),
+        ('form,lemma\n"oxen,ox\n', "line 2: a quoted cell is not closed"),
         ("form\tlemma\noxen ox\n", "line 2: 'oxen ox' is one cell"),
         ("form,feats\noxen,plural\n", "line 2: feats must be like"),
         ("form,lemma\nrose,rose\n\nrose,rise\n", "line 4: 'rose' has two values of lemma"),
