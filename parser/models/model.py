@@ -390,6 +390,8 @@ class Model(Estimator, metaclass=ABCMeta):
     ) -> None:
         """Streams a file of raw text to one of CoNLL-U, or the format `to`, in UTF-8. See `parse_text`."""
         check_apart(target, source)
+        if lexicon := as_lexicon(options.get("lexicon")):
+            check_apart(target, lexicon.path)
         whole = whole_forms_of(options)
         reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
         batches = self._text_reader(options.get("until")).file_batches(source, encoding, reading)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from rbmfeat.parser.models.lexicon import as_lexicon
 from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.fromtext import TextOptions, TextReader, TokenFinder, TokenSplitter
 from rbmfeat.parser.treebank.rawtext import Tokenisation
@@ -33,7 +34,7 @@ class StageReader(TextReader):
 
 def whole_forms_of(options: Mapping[str, Any]) -> Collection[str]:
     """The forms that are never cut apart, given the options of `predict`: those of its lexicon."""
-    lexicon = options.get("lexicon")
+    lexicon = as_lexicon(options.get("lexicon"))
     return () if lexicon is None else lexicon.forms
 
 

@@ -74,7 +74,7 @@ class Training:
     def prepare_layer(self, declared: FeatureModel | None, predicted: Collection[str]) -> None:
         """Gives the sources a context layer to train: a copy of the one to start from, or the declared one.
 
-        It sees none of the `predicted` columns.
+        It sees none of the `predicted` columns. If there are none, its rows are no words, and have no heads.
         """
         start = self.sources.layer
         if (start and start.trainer) or (start is None and declared is None):
@@ -88,6 +88,8 @@ class Training:
         elif declared is not None:
             view = View(True, tuple(sorted({*predicted, *self.unavailable, "HEAD", "DEPREL", "DEPS"})))
             self.sources.layer = new_layer(declared, self.sources, view, self.data.batches, self.random_state)
+        if self.sources.layer and self.sources.layer.trainer:
+            self.sources.layer.trainer.chooses_heads = bool(predicted)
 
     def checksums(self) -> dict[str, int | None]:
         """Of all that training depends on besides a stage's own settings, by names fit for messages."""

@@ -82,7 +82,7 @@ class LayerTrainer:
     """Changes a layer's weights. `counts` say how often the training data uses each row."""
 
     def __init__(self, layer: ContextLayer, counts: NDArray[np.int64], random: np.random.Generator) -> None:
-        self.layer = layer
+        self.layer, self.chooses_heads = layer, True
         layer.row_scales = np.ones((len(counts), 1), np.float32)
         layer.weights |= head_selection.initial_weights(layer.dim, random)
         self.optimisers = {
@@ -95,7 +95,7 @@ class LayerTrainer:
 
     def inputs(self, batch: Batch) -> LayerInputs:
         (codes, vectors), treebank = self.layer.encoded(batch), batch.treebank
-        heads = treebank.numbers("HEAD")
+        heads = treebank.numbers("HEAD") if self.chooses_heads else np.full(treebank.n_words, -1, np.int32)
         heads[heads > np.repeat(treebank.lengths, treebank.lengths)] = -1
         return LayerInputs(np.ascontiguousarray(self.layer.rows_of(codes)), vectors, heads)
 

@@ -43,6 +43,7 @@ def explained_stage(model: Model, kind: str | None) -> ClassifierStage:
 def explain(model: Model, sentence: TreebankLike, kind: str | None = None) -> "list[Transition]":
     """The transitions of one of the model's stages, once the stages before it have run."""
     stage, batch = explained_stage(model, kind), Batch(as_treebank(sentence, model.format_))
-    return stage.transitions(
-        Run(model.KIND, model.stages[: model.stages.index(stage)], {}).annotate_batch(batch)
-    )
+    if model.respelling_ and (forms := model.respelling_.forms(batch.treebank)) and stage.writes:
+        batch = batch.with_columns({"FORM": forms})
+    earlier = Run(model.KIND, model.stages[: model.stages.index(stage)], {})
+    return stage.transitions(earlier.annotate_batch(batch))

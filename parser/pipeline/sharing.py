@@ -20,7 +20,11 @@ def asked_layer(
     context: bool | FeaturesLike, stages: Sequence[Stage], sources: Sources
 ) -> FeatureModel | None:
     """The layer that the pipeline's setting `context`, or else a stage's feature file, declares."""
-    declared = [stage.feature_model(sources) for stage in stages if isinstance(stage, ClassifierStage)]
+    declared = [
+        stage.feature_model(sources)
+        for stage in stages
+        if isinstance(stage, ClassifierStage) and stage.writes
+    ]
     declared = [features for features in declared if features.inputs]
     if context is not True and context is not False:
         declared.insert(0, FeatureModel.of(context))

@@ -17,6 +17,7 @@ UNSEEN = "unseen"
 _STRETCHES = 10  # of a training batch; a word's value leaves out what its own stretch says
 _LEAST_SHARE = 0.02  # a rarer label of a word is likely a slip
 _MOST_LABELS = 16
+_START_COUNT = 50  # for each label that a word had in the model to start from, lest new uses oust it
 
 
 class SeenLabels(SymbolSource):
@@ -41,7 +42,7 @@ class SeenLabels(SymbolSource):
     ) -> "SeenLabels":
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for form, labels in start.values.items() if start else ():
-            counts[form].update(labels.split())
+            counts[form].update(dict.fromkeys(labels.split(), _START_COUNT))
         for treebank in treebanks:
             for (form, label), count in Counter(_pairs(treebank, labels_of)).items():
                 counts[form][label] += count

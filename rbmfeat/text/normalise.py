@@ -5,6 +5,8 @@ Saved models hold hashes of normalised forms, so the tables here are part of the
 
 import unicodedata
 
+from rbmfeat.text.composing import composed
+
 # Saved word vectors rely on these two, which `plain` extends.
 STRAIGHT_QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’‚", "'"))
 PLAIN_MARKS = STRAIGHT_QUOTES | str.maketrans({"–": "-", "—": "--", "…": "..."})
@@ -40,7 +42,7 @@ def plain(form: str) -> str:
     """
     if form.isascii():
         return form
-    return unicodedata.normalize("NFC", form.translate(_PLAIN)) or form
+    return composed(form.translate(_PLAIN)) or form
 
 
 def _plain_letters() -> dict[str, str]:

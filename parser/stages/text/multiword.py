@@ -22,6 +22,7 @@ from rbmfeat.parser.stages.text.inventory import WHOLE, Inventory
 from rbmfeat.parser.stages.text.stage import TextStage
 from rbmfeat.parser.stages.text.tokens import GoldTokens, comparable, describe, token_table
 from rbmfeat.parser.training.examples import Targets
+from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import CONLLU, MAX_SENTENCE_WORDS, Column, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.columns import distinct
 from rbmfeat.parser.treebank.fromtext import TokenSplitter
@@ -189,6 +190,12 @@ class MultiwordSplitter(TextStage, TokenSplitter):
 
         return annotate
 
+    def _explained(self, sentence: Batch) -> tuple[Batch, LabelLimits | None]:
+        forms, _, starts = GoldTokens.of(sentence.treebank)
+        (letters,), (*_, choices) = self._letters(list(forms.strings)), self._choices(list(forms.strings))
+        table = token_table(forms, Column(forms.ids, letters.tolist()), starts)
+        return Batch(table), label_limits(forms.ids, choices.tolist())
+
     def score(self, X: TreebankLike, y: None = None, given: str | None = None) -> float:
         """The share of the treebank's tokens that get their words, whatever the letter case."""
         if given is not None:
@@ -221,6 +228,8 @@ def _reach(features: FeatureModel) -> int:
     """How many tokens away the templates can see."""
     atoms = [atom for template in features for atom in template.atoms]
     addresses = [address for atom in atoms for address in atom.addresses]
+    if features.reads_context:
+        return MAX_SENTENCE_WORDS
     if any(address.steps for address in addresses) or any(atom.source.startswith(FUNCTION) for atom in atoms):
         return MAX_SENTENCE_WORDS
     return 1 + max(address.index for address in addresses)

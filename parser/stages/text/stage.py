@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from rbmfeat.core.container import Stored
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.models import Annotator, Training
+from rbmfeat.parser.neural.context import ContextLayer
 from rbmfeat.parser.stages.tagging import TaggingStage
 from rbmfeat.parser.training.data import IN_MEMORY_WORDS, Dataset
 from rbmfeat.parser.training.settings import LearnerLike
@@ -60,6 +62,8 @@ class TextStage(TaggingStage):
         start = self.start_stage(training)
         treebanks = (batch.treebank for batch in training.data.batches())
         usable = _bounded(filter(self.can_learn_from, treebanks), self.KIND)
+        if start and training.is_adapting and self.epochs is None and self.learning_rate is None:
+            usable = []  # a little text of one kind would spoil the sentences of all others
         if not usable:
             if not start:
                 raise RbmfeatError(
@@ -70,9 +74,23 @@ class TextStage(TaggingStage):
             return
         data = Dataset.of(self.training_table(concatenate(usable), training))
         # A dev set has so few mistakes here that its best epoch is chance, and no better than the last.
-        own = replace(training, data=data, dev=None)
+        own = replace(training, data=data, dev=None, sources=training.sources.without_layer(), postponed=None)
+        own.sources.layer = start.layer_ if start else None
         plan = self.plan_for(own)
         self.learn(own, plan, self.examples(own, plan, self.targets))
+        self.layer_: ContextLayer | None = own.sources.layer if plan.features.reads_context else None
+
+    def to_stored(self) -> dict[str, Any]:
+        return super().to_stored() | {"own_layer": self.layer_ and self.layer_.to_stored()}
+
+    def restore(self, stored: Stored) -> None:
+        shared = self.sources_
+        self.sources_ = shared.without_layer()
+        self.layer_ = None  # one of its own, if its feature file declares it
+        if "own_layer" in stored:
+            self.sources_.layer = self.layer_ = ContextLayer.restored(stored.child("own_layer"), shared)
+        super().restore(stored)
+        self.sources_ = shared
 
     def annotator(self) -> Annotator:  # type: ignore[override]
         return lambda batch, _: batch

@@ -129,6 +129,10 @@ class Tokeniser(TextStage, TokenFinder):
         boundaries[table.starts[1:] - 1] = SENTENCE  # even if a damaged model has no such class
         return boundaries
 
+    def _explained(self, sentence: Batch) -> tuple[Batch, LabelLimits | None]:
+        table = self.segmenting_.table(self.segmenting_.atoms(" ".join(sentence.treebank[0].text.split())))
+        return Batch(table), self.limits(table)
+
     def score(self, X: TreebankLike, y: None = None, given: str | None = None) -> float:
         """The mean of the F1 scores of tokens and of sentences on the treebank's own text, from 0 to 1."""
         if given is not None:

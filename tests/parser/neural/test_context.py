@@ -175,6 +175,7 @@ def test_a_start_keeps_its_layer_its_stages_and_itself(pipeline):
     assert adapted.describe()["context_layer"] == pipeline.describe()["context_layer"]
     assert adapted.score(DEV) > pipeline.score(DEV) - 0.05 and not adapted.predict(WORDS).is_empty("XPOS")
     assert str(pipeline.predict(WORDS)) == before
+    assert adapted["tokeniser"].classifier_ is pipeline["tokeniser"].classifier_
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -196,6 +197,17 @@ def test_a_feature_file_gives_a_parser_a_layer(learner, tmp_path):
     parser = Parser([*OWN, *inputs], learner=learner, epochs=25, functions=functions).fit(TRAIN)
     parser.save(tmp_path / "model")
     assert load(tmp_path / "model", [capital]).score(DEV) == parser.score(DEV) > 0.6
+
+
+def test_a_tokeniser_may_have_a_layer_of_its_own(tmp_path):
+    features = ["tokeniser", SMALL, "input b0.column(KIND)", "input b0.column(PLACE)", "b0.context"]
+    model = small(1, tokeniser=True).set_params(tokeniser__features=features, tokeniser__epochs=4).fit(TRAIN)
+    model.save(tmp_path / "model")
+    loaded, text = load(tmp_path / "model"), "The dog sleeps. A farmer sold it."
+    assert loaded["tokeniser"].layer_ not in (None, loaded.sources_.layer)
+    assert str(loaded.parse_text(text)) == str(model.parse_text(text)) and len(loaded.parse_text(text)) == 2
+    steps = loaded.explain(loaded.parse_text(text)[:1], "tokeniser")
+    assert [step.move for step in steps] == ["TOKEN", "TOKEN", "TOKEN", "SENTENCE"]
 
 
 def test_each_fold_has_a_layer_of_its_own(monkeypatch):

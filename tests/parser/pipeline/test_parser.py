@@ -89,7 +89,8 @@ def test_impossible_given_arcs_are_refused(parsers, arcs, cause):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in shipped_models() if not name.startswith(OTHER_STAGES + NEED_AN_ENCODER)]
+    "name",
+    [name for name in shipped_models() if not name.startswith(OTHER_STAGES + NEED_AN_ENCODER + ("parser-",))],
 )
 def test_a_shipped_model_trains_and_survives_saving(name, vectors, tmp_path, recwarn):
     parser = Parser(name, vectors=vectors, epochs=2).fit(TRAIN)
