@@ -67,6 +67,19 @@ cdef class KeyIndex:
 
 
 cdef uint64_t FREE = 0xFFFFFF
+cdef Py_ssize_t HUGE_PAGE = 1 << 21
+
+
+cdef on_huge_pages(Py_ssize_t count):
+    """An empty array of 64-bit numbers. Unless it is small it starts on a huge page, so that random reads are quicker.
+
+    NumPy asks for such pages only for arrays of two or more.
+    """
+    if 8 * count < HUGE_PAGE // 2:
+        return np.empty(count, np.uint64)
+    memory = np.empty(count + 2 * HUGE_PAGE // 8, np.uint64)
+    first = -memory.ctypes.data % HUGE_PAGE // 8
+    return memory[first : first + count]
 
 
 @cython.final
@@ -80,7 +93,8 @@ cdef class FixedIndex:
             raise ValueError("too many keys")
         slot_bits, n_groups = (size + size // 3 + 1).bit_length(), 1 << (size // 4).bit_length()
         cdef uint16_t[::1] pilots = np.zeros(n_groups, np.uint16)
-        cdef uint64_t[::1] entries = np.full(1 << slot_bits, FREE, np.uint64)
+        cdef uint64_t[::1] entries = on_huge_pages(1 << slot_bits)
+        entries[:] = FREE
         self.pilots, self.entries = pilots, entries
         self.slots = Slots(&pilots[0], &entries[0], n_groups - 1, size, 64 - slot_bits)
         groups = (np.asarray(key_of)[:size] >> np.uint64(24)).astype(np.int64) & (n_groups - 1)

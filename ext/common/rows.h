@@ -15,36 +15,46 @@
     else if (width - at == 32) { enum { LANES = 32 }; BODY }                             \
     else if (width - at == 16) { enum { LANES = 16 }; BODY }
 
-/* out += sum over i of factors[i] * matrix[rows[i]] */
+/* out += sum over i of factors[i] * matrix[rows[i]]
+ *
+ * Adding 0 keeps GCC from making the copies into slow string instructions. */
 VECTORISED(void, sum_rows,
            (float *__restrict out, const float *matrix, ptrdiff_t width, const int32_t *rows, const float *factors,
             ptrdiff_t n),
            (out, matrix, width, rows, factors, n)) {
     IN_BLOCKS(
         float sums[LANES];
-        for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = out[at + j];
+        for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = out[at + j] + 0.0f;
         for (ptrdiff_t i = 0; i < n; i++) {
             const float *row = matrix + rows[i] * width + at;
             for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += factors[i] * row[j];
         }
-        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j];)
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j] + 0.0f;)
 }
+
+#define PREFETCH_BYTES(LANES, row) \
+    for (ptrdiff_t line = 0; line < LANES; line += 64) PREFETCH(matrix + (row) * width + at + line);
 
 #define SUM_BYTES(LANES)                                                                 \
     for (; at + LANES <= width; at += LANES) {                                           \
-        int16_t sums[LANES] = {0};                                                       \
+        int16_t sums[LANES];                                                             \
+        UNROLL_AT_MOST(128) for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = 0;           \
         for (ptrdiff_t i = first; i < end; i++) {                                        \
             const int8_t *row = matrix + rows[i] * width + at;                           \
+            if (i < n_next) PREFETCH_BYTES(LANES, next[i])                               \
             for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += row[j];                     \
         }                                                                                \
+        for (ptrdiff_t i = n; end == n && i < n_next; i++) PREFETCH_BYTES(LANES, next[i]) \
         for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] += scales[at + j] * sums[j];   \
     }
 
-/* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time. */
+/* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time.
+ *
+ * Meanwhile it asks memory for the `next` rows to be summed. Asked for all at once, they would stall the processor. */
 VECTORISED(void, sum_byte_rows,
            (float *__restrict out, const int8_t *matrix, ptrdiff_t width, const int32_t *rows, const float *scales,
-            ptrdiff_t n),
-           (out, matrix, width, rows, scales, n)) {
+            ptrdiff_t n, const int32_t *next, ptrdiff_t n_next),
+           (out, matrix, width, rows, scales, n, next, n_next)) {
     for (ptrdiff_t first = 0; first < n; first += 256) {
         ptrdiff_t at = 0, end = first + 256 < n ? first + 256 : n;
         SUM_BYTES(128) SUM_BYTES(96) SUM_BYTES(64) SUM_BYTES(32) SUM_BYTES(16)

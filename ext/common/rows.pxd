@@ -6,7 +6,8 @@ cdef extern from "common/rows.h" nogil:
         float* out, const float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n
     )
     void sum_byte_rows(
-        float* out, const int8_t* matrix, Py_ssize_t width, const int32_t* rows, const float* scales, Py_ssize_t n
+        float* out, const int8_t* matrix, Py_ssize_t width, const int32_t* rows, const float* scales, Py_ssize_t n,
+        const int32_t* next, Py_ssize_t n_next,
     )
     void add_to_rows(
         float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n, const float* vector

@@ -124,6 +124,7 @@ cdef class Beam:
         """
         cdef const State* states[BATCH]
         cdef const Sentence* sentences[BATCH]
+        cdef Step* last = NULL
         cdef Py_ssize_t k, i, twin, count, first = 0
         while first < n:
             count = min(n - first, BATCH)
@@ -143,6 +144,10 @@ cdef class Beam:
             for k in range(first, first + count):
                 if self.step_of[items[k]] == steps + items[k]:
                     self.scorer.look_up(k - first, steps + items[k])
+                    if last != NULL:
+                        last.next = steps + items[k]
+                    last = steps + items[k]
+                    last.next = NULL
             first += count
         for k in range(n):
             i = items[k]
@@ -317,6 +322,7 @@ cdef class GreedyDecoder:
                 self.scorer.find_slots(i)
             for i in range(self.n_lanes):
                 self.scorer.look_up(i, self.lanes[i].step)
+                self.lanes[i].step.next = self.lanes[i + 1].step if i + 1 < self.n_lanes else NULL
             for i in range(self.n_lanes):
                 self.scorer.add_up(self.lanes[i].step)
             for i in range(self.n_lanes):

@@ -90,6 +90,7 @@ cdef struct Step:
     Choices choices
     float* scores  # of the choices
     Py_ssize_t best  # the place of the highest legal score, once decoding has found it
+    const Step* next  # the one that is to be added up after it, whose rows it asks memory for; or NULL
     bint teaches  # false if the gold label is not among the choices
 
 
@@ -134,6 +135,7 @@ cdef class Scorer:
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef int add_up(self, Step* step) except -1 nogil
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
+    cdef inline bint reads_whole_rows(self, const Step* step) noexcept nogil
     cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil
     cdef void score_all(self, Step* step, float* out) noexcept nogil
     cdef void score_few(self, Step* step) noexcept nogil

@@ -237,7 +237,7 @@ cdef class Scorer:
             choices = Choices(False, False, self.classes.count, self.classes.width, classes + i * self.classes.width)
             steps[i] = Step(
                 0, 0, 0, rows + i * (table.n_sparse + 1), dense + i * n_dense, products + i * n_numbers,
-                units + i * width, activations + i * width, choices, scores + i * self.classes.width, 0, True,
+                units + i * width, activations + i * width, choices, scores + i * self.classes.width, 0, NULL, True,
             )
         return steps
 
@@ -295,13 +295,21 @@ cdef class Scorer:
                 self.poll()
         return 0
 
+    cdef inline bint reads_whole_rows(self, const Step* step) noexcept nogil:
+        return self.weights.has_hidden or not step.choices.few
+
     cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil:
-        cdef Py_ssize_t i, width = self.weights.width
+        cdef Py_ssize_t i, n_next = 0, width = self.weights.width
+        cdef const int32_t* next_rows = NULL
         memcpy(out, self.weights.bias, width * sizeof(float))
         for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
             self.add_dense(&step.dense[i], out)
         if self.weights.scales != NULL:
-            sum_byte_rows(out, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows)
+            if step.next != NULL and self.reads_whole_rows(step.next):
+                next_rows, n_next = step.next.rows, step.next.n_rows
+            sum_byte_rows(
+                out, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows, next_rows, n_next
+            )
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
@@ -385,11 +393,11 @@ cdef class Scorer:
                 rows[n] = rows[t]
                 n += kept & 1
         step.n_rows = n
-        if self.weights.has_hidden or not step.choices.few:
-            if self.weights.scales != NULL:
-                prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
-            else:
+        if self.reads_whole_rows(step):
+            if self.weights.scales == NULL:
                 prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
+            elif state == 0:  # for the other states of a batch, the step before asks
+                prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
         self.look_up_vectors(state, step)
 
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:
@@ -414,7 +422,7 @@ cdef class Scorer:
             if place >= 0:
                 for at in range(self.weights.width // LANE):
                     PREFETCH(self.given.sums + place * self.weights.width + at * LANE)
-            elif self.memo is not None and (self.weights.has_hidden or not step.choices.few):
+            elif self.memo is not None and self.reads_whole_rows(step):
                 place = self.memo.place(dense)
                 PREFETCH(&self.memo.tags[place])
                 for at in range(self.weights.width // LANE):

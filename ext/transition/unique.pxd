@@ -32,7 +32,9 @@ cdef inline bint is_unique(Scorer scorer, int32_t label) noexcept nogil:
 cdef inline bint may_clash(Scorer scorer, Py_ssize_t choice) noexcept nogil:
     """Whether a class joins two words by a unique label."""
     cdef int move = scorer.classes.moves[choice]
-    return scorer.rivals != NULL and (move == LEFT or move == RIGHT) and is_unique(scorer, scorer.classes.labels[choice])
+    if scorer.rivals == NULL:
+        return False
+    return (move == LEFT or move == RIGHT) and is_unique(scorer, scorer.classes.labels[choice])
 
 
 cdef inline bint has_given_label(Scorer scorer, const Tree* given, int32_t word) noexcept nogil:
