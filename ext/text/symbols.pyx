@@ -261,9 +261,12 @@ def distinct(const int64_t[::1] keys not None):
     result, found = np.empty(n, np.int32), np.empty(most, np.int64)
     cdef int32_t[::1] numbers = result, slots = np.zeros(<Py_ssize_t>1 << bits, np.int32)  # a number + 1, or 0
     cdef int64_t[::1] known = found
+    cdef uint64_t factor = 0x9E3779B97F4A7C15ULL
+    if largest >> bits == 0:
+        factor = 1ULL << (64 - bits)  # each key is its own slot, and none collide
     with nogil:
         for w in range(n):
-            slot = (<uint64_t>keys[w] * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
+            slot = (<uint64_t>keys[w] * factor) >> (64 - bits)
             while slots[slot] and known[slots[slot] - 1] != keys[w]:
                 slot = (slot + 1) & (slots.shape[0] - 1)
             if not slots[slot]:

@@ -57,3 +57,7 @@ class Inputs:
 @final
 class Extractor:
     def __new__(cls, table: TemplateTable, inputs: Inputs) -> Self: ...
+
+def spread_codes(
+    codes: NDArray[np.int32], rows: NDArray[np.int32], columns: NDArray[np.int32], places: NDArray[np.intp]
+) -> None: ...

@@ -171,6 +171,30 @@ cdef class Inputs:
         self.set_of_word, self.set_offsets, self.set_labels, self.has_limits = set_of_word, set_offsets, labels, True
 
 
+def spread_codes(
+    const int32_t[:, ::1] codes not None, const int32_t[::1] rows not None, int32_t[:, ::1] columns not None,
+    const Py_ssize_t[::1] places not None,
+):
+    """Sets columns[places[k], w] to codes[rows[w], k]: each word gets the codes of its type."""
+    cdef Py_ssize_t k, w, first = 0, n_words = rows.shape[0]
+    cdef int32_t* column
+    if places.shape[0] != codes.shape[1] or n_words != columns.shape[1]:
+        raise ValueError("the codes do not fit the columns")
+    for k in range(places.shape[0]):
+        if not 0 <= places[k] < columns.shape[0]:
+            raise IndexError("no such column")
+    with nogil:
+        for w in range(n_words):
+            if not 0 <= rows[w] < codes.shape[0]:
+                raise IndexError("no such type")
+        while first < n_words:  # a run of words at a time, whose rows stay in the cache
+            for k in range(places.shape[0]):
+                column = &columns[places[k], 0]
+                for w in range(first, min(first + 128, n_words)):
+                    column[w] = codes[rows[w], k]
+            first += 128
+
+
 cdef int32_t context(const State* s, Py_ssize_t index, int direction) noexcept nogil:
     """Covington's contexts: the words between the two targets that have no head within their span."""
     cdef int32_t left = on_stack(s, 0), right = s.unread

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.ext.transition.templates import FIRST_SYMBOL
+from rbmfeat.ext.transition.templates import FIRST_SYMBOL, spread_codes
 from rbmfeat.parser.features.expressions import FUNCTION, Atom
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transformed
@@ -212,8 +212,8 @@ class Featuriser:
             ids, strings = raw[column] = treebank.column(column)
             found = cache[column].look_up(strings, partial(self.of_types, column))
             (codes, *vectors), (places, _, names) = found.tables, self._per_type[column]
-            columns[places] = codes.take(found.rows, axis=0).T.take(ids, axis=1)
             type_rows[column] = found.rows.take(ids)
+            spread_codes(codes, type_rows[column], columns, places)
             type_vectors.update(zip(names, vectors, strict=True))
             generations.append(found.generation)
         first = 0

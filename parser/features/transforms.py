@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import ClassVar, Literal, NamedTuple
 
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
+from rbmfeat.ext.text.strings import shapes
 from rbmfeat.parser.treebank.columns import key_values
 from rbmfeat.vectors.word_vectors import MAX_CLUSTERS
 
 MAX_SEPARATOR = 20  # characters
 
 _NAME = re.compile(r"([a-z]+)(\d{1,9})?")
-_RUNS = re.compile(r"(.)\1{2,}")
 
 
 class _Kind(NamedTuple):
@@ -21,15 +20,10 @@ class _Kind(NamedTuple):
     apply: Callable[[Sequence[str], "Transform"], Sequence[str]]
 
 
-@lru_cache(4096)
-def _shortened(shape: str) -> str:
-    return _RUNS.sub(r"\1\1", shape)
-
-
 # A new transform is one more row. Clusters and splits need more than the string: the encoder sees to those.
 _KINDS = {
     "lower": _Kind("nothing", lambda values, _: [value.lower() for value in values]),
-    "shape": _Kind("nothing", lambda values, _: [_shortened(v.translate(_SHAPES)) for v in values]),
+    "shape": _Kind("nothing", lambda values, _: shapes(list(values))),
     "prefix": _Kind("size", lambda values, own: [value[: own.size or None] for value in values]),
     "suffix": _Kind("size", lambda values, own: [value[-own.size :] for value in values]),
     "cluster": _Kind("size", lambda values, _: values),
@@ -102,19 +96,6 @@ class Transformed:
         if made is None:
             made = self._made[transforms] = list(transforms[-1].apply(self.after(transforms[:-1])))
         return made
-
-
-class _Shapes(dict[int, str]):
-    """X for a capital, x for another letter, d for a digit; any other character stands for itself."""
-
-    def __missing__(self, code: int) -> str:
-        c = chr(code)
-        return self.setdefault(
-            code, "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c
-        )
-
-
-_SHAPES: _Shapes = _Shapes()
 
 
 def _check_separator(pattern: str) -> None:

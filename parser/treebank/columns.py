@@ -1,6 +1,5 @@
 """A column: an integer code for each word, over a vocabulary of strings."""
 
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbmfeat.core.caches import Pairs, hashes
+from rbmfeat.core.caches import Pairs, hashes, picked
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.ext.text import symbols
+from rbmfeat.ext.text.strings import numbered
 
 
 class Column(NamedTuple):
@@ -21,9 +21,7 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[str]) -> "Column":
-        values = values.tolist() if isinstance(values, np.ndarray) else list(values)
-        numbers = dict(zip(dict.fromkeys(values), itertools.count()))
-        return cls(np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), list(numbers))
+        return cls(*numbered(values.tolist() if isinstance(values, np.ndarray) else list(values)))
 
     @classmethod
     def blank(cls, n_words: int) -> "Column":
@@ -43,7 +41,7 @@ class Column(NamedTuple):
         return cls(table.number_spans(codes, starts, ends), table.strings())
 
     def values(self) -> list[str]:
-        return np.array(self.strings, object).take(self.ids).tolist()
+        return picked(self.strings, self.ids)
 
     def flags(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
         """Per word, whether its value passes the test, which runs once per distinct value."""
@@ -67,7 +65,7 @@ class Column(NamedTuple):
     def take(self, words: slice | NDArray[Any] = slice(None)) -> "Column":
         """The values of some words, or of all. Its strings are those in use, each once, by first use."""
         ids, used = distinct(self.ids[words])
-        strings = list(map(self.strings.__getitem__, used.tolist()))
+        strings = picked(self.strings, used)
         if len(distinct(hashes(strings))[1]) == len(strings):
             return Column(ids, strings)
         numbers, strings_once = Column.of(strings)

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.ext.text import strings as kernel
 from rbmfeat.ext.text.symbols import SymbolTable
 
 T = TypeVar("T")
@@ -47,8 +48,8 @@ class Pairs(NamedTuple):
     seconds: Sequence[str]
 
     def values(self, places: NDArray[np.intp] | slice = slice(None)) -> list[tuple[str, str]]:
-        firsts = map(self.firsts.__getitem__, self.first_ids[places].tolist())
-        return list(zip(firsts, map(self.seconds.__getitem__, self.second_ids[places].tolist()), strict=True))
+        firsts = picked(self.firsts, self.first_ids[places])
+        return list(zip(firsts, picked(self.seconds, self.second_ids[places]), strict=True))
 
 
 @dataclass
@@ -89,9 +90,7 @@ class TypeCache:
             rows = known.keys.number_keys(keys)
             places = np.flatnonzero(rows >= known.count)
             if len(places) or not known.count:
-                new: list[Any] = (
-                    types.values(places) if isinstance(types, Pairs) else [types[i] for i in places.tolist()]
-                )
+                new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
                 values = compute(new)
                 if known.count:
                     values = [_appended(t, known.count, v) for t, v in zip(known.tables, values, strict=True)]
@@ -105,7 +104,16 @@ class TypeCache:
 
 
 def hashes(strings: Sequence[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, strings), np.int64, len(strings))
+    return kernel.hashes(_as_list(strings))
+
+
+def picked(strings: Sequence[str], places: NDArray[np.integer]) -> list[str]:
+    """The string at each place."""
+    return kernel.picked(_as_list(strings), np.ascontiguousarray(places, np.int64))
+
+
+def _as_list(strings: Sequence[str]) -> list[str]:
+    return strings if type(strings) is list else list(strings)
 
 
 def objects(values: Sequence[Any]) -> NDArray[np.object_]:
@@ -116,6 +124,7 @@ def objects(values: Sequence[Any]) -> NDArray[np.object_]:
 def _appended(table: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
     """`table` with `rows` after its first `used` ones; it doubles when it is full."""
     if used + len(rows) > len(table):
-        table = np.concatenate([table[:used], np.zeros((used + len(rows), *rows.shape[1:]), table.dtype)])
+        filled, table = table[:used], np.zeros((2 * used + len(rows), *rows.shape[1:]), table.dtype)
+        table[:used] = filled
     table[used : used + len(rows)] = rows
     return table
