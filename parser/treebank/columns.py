@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbmfeat.core.caches import Pairs, hashes, picked
+from rbmfeat.core.caches import Pairs, picked
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.ext.text import symbols
 from rbmfeat.ext.text.strings import numbered
@@ -66,7 +66,7 @@ class Column(NamedTuple):
         """The values of some words, or of all. Its strings are those in use, each once, by first use."""
         ids, used = distinct(self.ids[words])
         strings = picked(self.strings, used)
-        if len(distinct(hashes(strings))[1]) == len(strings):
+        if len(set(strings)) == len(strings):
             return Column(ids, strings)
         numbers, strings_once = Column.of(strings)
         return Column(numbers[ids], strings_once)

@@ -88,7 +88,7 @@ class TypeCache:
             ):
                 known = self._known = _Generation(known.number + 1)
             rows = known.keys.number_keys(keys)
-            places = np.flatnonzero(rows >= known.count)
+            places = (rows >= known.count).nonzero()[0]
             if len(places) or not known.count:
                 new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
                 values = compute(new)
