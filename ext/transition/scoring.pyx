@@ -10,7 +10,9 @@ from libc.string cimport memcpy, memset
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
 from rbmfeat.ext.common.keys cimport FixedIndex, Slots, number_in, slot_of
 from rbmfeat.ext.common.random cimport random_bits
-from rbmfeat.ext.common.rows cimport above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
+from rbmfeat.ext.common.rows cimport (
+    above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
+)
 from rbmfeat.ext.transition.state cimport State, place_state, state_size
 from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, ROOT, Arc, System, Tree, has_move
 from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate

@@ -13,7 +13,7 @@ from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.ext.transition.templates import FIRST_SYMBOL, spread_codes
 from rbmfeat.parser.features.expressions import FUNCTION, Atom
 from rbmfeat.parser.features.model import FeatureModel
-from rbmfeat.parser.features.transforms import Transformed
+from rbmfeat.parser.features.transforms import Transform, Transformed
 from rbmfeat.parser.features.vocabulary import MAX_SPLIT_PARTS, Attribute, Vocabulary
 from rbmfeat.parser.sources import (
     Batch,
@@ -31,6 +31,7 @@ from rbmfeat.parser.treebank.formats import canonical
 
 # For each treebank column, what has been computed for its strings: Python then runs only on new ones.
 Cache = dict[str, TypeCache]
+_Typed = tuple[SymbolSource, tuple[Transform, ...], Vocabulary]  # an attribute that depends on a string alone
 
 
 class FeatureColumns(NamedTuple):
@@ -243,7 +244,7 @@ class Featuriser:
         return FeatureColumns(columns, matrices, raw, tuple(generations) if is_by_type else None)
 
     @cached_property
-    def _per_type(self) -> dict[str, tuple[NDArray[np.intp], list[Attribute], list[str]]]:
+    def _per_type(self) -> dict[str, tuple[NDArray[np.intp], list[_Typed], list[str]]]:
         """What depends on each column's string alone: the kernel's columns of some attributes, those
         attributes, and the names of some vector sources. The vocabularies must be complete.
         """
@@ -252,7 +253,8 @@ class Featuriser:
             attributes = [a for a, s in self.symbol_sources.items() if s.per_type and s.column == column]
             names = [name for name, s in self.vector_sources.items() if s.per_type and s.column == column]
             places = [first[a] + part for a in attributes for part in range(self.vocabularies[a].parts)]
-            found[column] = np.array(places, np.intp), attributes, names
+            typed = [(self.symbol_sources[a], a.transforms, self.vocabularies[a]) for a in attributes]
+            found[column] = np.array(places, np.intp), typed, names
         return found
 
     def of_types(self, column: str, written: list[str]) -> list[NDArray[Any]]:
@@ -260,11 +262,10 @@ class Featuriser:
         strings, (_, attributes, names) = self.view.strings(column, written), self._per_type[column]
         symbols: dict[SymbolSource, Transformed] = {}
         parts = [np.empty((0, len(strings)), np.int32)]
-        for attribute in attributes:
-            source = self.symbol_sources[attribute]
+        for source, transforms, vocabulary in attributes:
             if source not in symbols:
                 symbols[source] = Transformed(source.of_types(strings))
-            parts.append(self.vocabularies[attribute].encode(symbols[source], attribute.transforms))
+            parts.append(vocabulary.encode(symbols[source], transforms))
         vectors = [self._scaled(name, self.vector_sources[name].of_types(strings)) for name in names]
         return [np.concatenate(parts).T, *vectors]
 

@@ -88,8 +88,8 @@ class TypeCache:
             ):
                 known = self._known = _Generation(known.number + 1)
             rows = known.keys.number_keys(keys)
-            places = (rows >= known.count).nonzero()[0]
-            if len(places) or not known.count:
+            if len(known.keys) > known.count or not known.count:
+                places = (rows >= known.count).nonzero()[0]
                 new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
                 values = compute(new)
                 if known.count:
