@@ -41,6 +41,7 @@ class Parser(TreeStage):
     system_options : the algorithm's own, such as allow_root.
     null_values : MaltParser's strategy for missing nodes, the root, and labels not yet given.
     single_root : whether every tree has one root word.
+    unique_labels : whether a head gets no second subject, or other label that training never has twice.
     root_label : for a root that no move attached.
     skip_invalid : whether to skip faulty training trees, instead of refusing them.
     partial : whether training trees may have "_" for some heads and labels.

@@ -77,6 +77,7 @@ class Tagger(TaggingStage):
         return treebank.joined(self.columns_)
 
     def columns_of(self, labels: Column, treebank: Treebank) -> Mapping[str, Column]:
+        labels = labels.take()
         parts = zip(*(label.split("\t") for label in labels.strings), strict=True)
         return {name: Column(labels.ids, strings) for name, strings in zip(self.columns_, parts, strict=True)}
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class LabelLimits(NamedTuple):
     choices: Sequence[Sequence[str]]
 
     def apply(self, inputs: Inputs, numbers: Mapping[str, int]) -> None:
-        labels = [numbers.get(label, -1) for labels in self.choices for label in labels]
+        labels = list(map(numbers.get, chain.from_iterable(self.choices), repeat(-1)))
         inputs.limit_labels(self.sets, offsets(list(map(len, self.choices))), np.array(labels, np.int32))
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rbmfeat.core.container import Stored
@@ -27,6 +27,7 @@ SYNONYMS = {
 _KEY = re.compile(r"(MISC|FEATS)\.(.+)", re.IGNORECASE)
 
 
+@lru_cache(256)
 def split_key(name: str) -> tuple[str, str]:
     """The column and the key in a name such as `MISC.Loud`. A whole column has the key ""."""
     found = _KEY.fullmatch(name)
@@ -93,7 +94,7 @@ class DataFormat:
     def find(self, column: str) -> int | None:
         """The position of a column, under any of its names."""
         name = column.upper()
-        return self._positions.get(name, self._positions.get(canonical(name)))
+        return self._positions[name] if name in self._positions else self._positions.get(canonical(name))
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -85,6 +85,7 @@ def train(treebank: Treebank, values: Mapping[str, str]) -> Parser:
         _learner(values.get("-l"), values.get("-lo")),
         pseudo_projective=None if strategy == "none" else strategy,
         min_marked=1,
+        unique_labels=False,
         covered_root=values.get("-pcr", "none"),
         lifting_order=values.get("-plo", "shortest"),
         system_options={
