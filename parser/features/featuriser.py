@@ -170,6 +170,7 @@ class Featuriser:
         for (attribute, old), own in zip(list(self.vocabularies.items()), counts, strict=True):
             kept = [old.strings[i] for i in np.flatnonzero(own[FIRST_SYMBOL:] >= least).tolist()]
             self.vocabularies[attribute] = Vocabulary(old.split, kept, old.parts)
+        vars(self).pop("_per_type", None)  # it holds the old vocabularies
 
     def symbol_counts(self, batches: Iterable[Batch]) -> list[NDArray[np.int64]]:
         """For each vocabulary, how many training words have each code."""
