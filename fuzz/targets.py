@@ -42,6 +42,7 @@ TRAIN = read_treebank(sample.path("train.conllu"))[4:12]
 DEV = read_treebank(sample.path("dev.conllu"))[2:5]
 
 TEMPLATES = ["s0.form", "s0.xpos:b0.xpos", "s1.upos", "s0.ldep.deprel", "b0.form.suffix2", "s0.nleft"]
+LAYER = [FeatureModel((), {"context_width": 4}), "input b0.lower", "input b0.suffix2"]
 FEATURE_XML = r"""<featuremodels><featuremodel name="all">
 <feature>Merge(InputColumn(POSTAG, Stack[0]), OutputColumn(DEPREL, lsib(rdep(Input[0]))))</feature>
 <feature>Split(InputColumn(FEATS, Input[1]), \|)</feature>
@@ -119,6 +120,13 @@ def targets() -> Iterator[Target]:
     pipeline = small_pipeline().fit(TRAIN)
     yield Target("pipeline.conllu", str(DEV), partial(use_annotation, pipeline))
     yield Target("pipeline.model", pipeline.save, use_pipeline)
+    layer = FeatureModel.of([*LAYER, "input b0.vector"])
+    with_layer = small_pipeline().set_params(context=layer, vectors=vectors, parser__beam=2)
+    yield Target("layer-pipeline.model", with_layer.fit(TRAIN).save, use_pipeline)
+    reading_layer = [*LAYER, "s0.context", "b0.context"]
+    yield Target("layer.model", Parser(reading_layer, epochs=1).fit(TRAIN).save, use_model)
+    yield Target("layer.feat", str(FeatureModel.of(reading_layer)), partial(use_features, None))
+    yield Target("layer.checkpoint", *[partial(resume_parser, features=reading_layer)] * 2)
     yield Target("training.conllu", str(DEV), use_training_data)
     yield Target("parser.checkpoint", resume_parser, resume_parser)
     yield Target("corpus.txt", "the ferry left at 6 .\nthe 2 boats left\n", use_corpus)
@@ -221,8 +229,8 @@ def use_pipeline(path: Path) -> None:
     pipeline.parse_text(RAW_TEXT, token_ranges=True)
 
 
-def resume_parser(path: Path) -> None:
-    assert well_formed(Parser(TEMPLATES, epochs=2, checkpoint=path).fit(DEV).predict(DEV)).all()
+def resume_parser(path: Path, features: list = TEMPLATES) -> None:
+    assert well_formed(Parser(features, epochs=2, checkpoint=path).fit(DEV).predict(DEV)).all()
 
 
 def use_treebank(parser: Parser, format: str, path: Path) -> None:

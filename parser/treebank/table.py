@@ -55,8 +55,8 @@ class Treebank:
     scanned: Rows | None  # the file's own bytes; a treebank that is made of columns has none
     changed: Mapping[int, Column]  # by position; each as `Column.take` gives it
     before: Column | None  # if there are no bytes: the comments and ranges above each word's line
-    files: Column | None  # each word's file, if they come from several
-    spans: NDArray[np.int64] | None  # per word, its token's start and end in the raw text, or -1 twice
+    files: Column | None = None  # each word's file, if they come from several
+    spans: NDArray[np.int64] | None = None  # per word, its token's start and end in the text, or -1 twice
 
     def __init__(
         self,

@@ -83,6 +83,14 @@ def test_forms_match_as_written_or_else_in_lower_case(table, pipeline):
     assert [token.lemma for token in pipeline.parse_text("Oxen bit", lexicon=lexicon)[0]] == ["ox", "bite"]
 
 
+def test_the_command_takes_one_with_raw_text(table, pipeline, run, tmp_path):
+    lexicon, model = table("form,lemma\noxen,ox\n"), tmp_path / "model"
+    pipeline.save(model)
+    assert "\tOxen\tox\t" in run("parse", model, "--text", "--lexicon", lexicon, input="Oxen sleep.").stdout
+    run("parse", model, "--text", "--lexicon", lexicon, "-o", lexicon, input="Oxen sleep.", status=1)
+    assert lexicon.read_text().startswith("form,lemma")
+
+
 @pytest.mark.parametrize("retag", [False, True])
 def test_its_values_win_and_later_stages_read_them(table, pipeline, retag):
     lexicon = table("form,upos,feats\ndog,VERB,\nthe,,Z=1|A=2\n")

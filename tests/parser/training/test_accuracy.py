@@ -2,7 +2,7 @@
 
 import pytest
 
-from rbmfeat import Parser, Pipeline, Tagger, evaluate, evaluate_all, read_treebank
+from rbmfeat import FeatureModel, Parser, Pipeline, Tagger, evaluate, evaluate_all, read_treebank
 from rbmfeat.parser.training import lessons
 from rbmfeat.parser.treebank.totext import raw_text
 
@@ -51,6 +51,15 @@ def test_the_pipeline_from_raw_text(wolof):
     pipeline = Pipeline(folds=2, context=False).fit(wolof[0])
     scores = evaluate_all(wolof[1], pipeline.parse_text(raw_text(wolof[1])))._asdict()
     assert {name: scores[name] for name, floor in PIPELINE_FLOORS.items() if scores[name] < floor} == {}
+
+
+def test_the_pipeline_with_a_context_layer(wolof):
+    """A narrow layer and a short training, to be quick. Two seeds gave 92.5, 89.8, 94.1 and 70.3."""
+    layer = FeatureModel.of("context-layer") + FeatureModel((), {"context_width": 64})
+    pipeline = Pipeline(context=layer).set_params(parser__epochs=12).fit(wolof[0])
+    scores = evaluate_all(wolof[1], pipeline.parse_text(raw_text(wolof[1])))._asdict()
+    floors = {"upos": 91.9, "ufeats": 89.1, "lemmas": 93.6, "las": 69.3}
+    assert {name: scores[name] for name, floor in floors.items() if scores[name] < floor} == {}
 
 
 def test_exploration_meets_harder_states_from_the_second_epoch_on(wolof):
