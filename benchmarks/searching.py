@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from running import RBMFEAT, Bench, timed
+from running import Bench, timed
 
 from rbmfeat import RbmfeatError, read_treebank
 from rbmfeat.core.tables import Cell, Table
@@ -91,7 +91,7 @@ def memory(bench: Bench) -> Table:
     rows: list[list[Cell]] = []
     for flags in (["--count"], ["--by", "O.upos"], [], ["--to", "csv"]):
         paths = (_corpus(bench, words) for words in (1_000_000, 10_000_000))
-        small, large = (timed(*RBMFEAT, "search", request, path, *flags) for path in paths)
+        small, large = (timed(*bench.rbmfeat, "search", request, path, *flags) for path in paths)
         peaks = round(small.megabytes), round(large.megabytes)
         rows.append([" ".join(flags) or "a concordance", *peaks, small.cpu_seconds, large.cpu_seconds])
     return Table([request, "MB, 1M words", "MB, 10M words", "CPU s, 1M", "CPU s, 10M"], rows)

@@ -194,7 +194,7 @@ def use_plus(parser: Parser, path: Path) -> None:
 
 def use_search(treebank: Treebank | Path, request: Request | str) -> None:
     matches = search(treebank, request)
-    assert len(list(writing.concordance([matches]))) == len(list(matches.rows())) == len(matches)
+    assert len(list(writing.concordance([matches]))) == len(list(matches.records())) == len(matches)
     treebank_from_string("".join(writing.as_conllu([matches])))
 
 

@@ -13,18 +13,21 @@ from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.parser.search.request import Request
 from rbmfeat.parser.search.syntax import parse_key
 from rbmfeat.parser.search.values import Values
-from rbmfeat.parser.treebank import Column, Sentence, Token
+from rbmfeat.parser.treebank import Column, Sentence, Token, Treebank, exporting
 from rbmfeat.parser.treebank.documents import Document
+from rbmfeat.parser.treebank.exporting import Cells
+from rbmfeat.parser.treebank.offsets import word_spans
 from rbmfeat.parser.treebank.phrases import Phrases
+from rbmfeat.parser.treebank.views import sentence_texts
 
 if TYPE_CHECKING:
     import pandas
 
 # What a table tells of each match, and of each of its nodes.
 SENTENCE_FIELDS = ("file", "document", "sentence", "sent_id", "text")
-_TEXTS = ("form", "lemma", "upos", "deprel", "phrase")
-_OFFSETS = ("start_char", "end_char", "phrase_start", "phrase_end")
-NODE_FIELDS = ("id", *_TEXTS, *_OFFSETS)
+_COLUMNS = ("form", "lemma", "upos", "deprel")
+NODE_FIELDS = ("id", *_COLUMNS, "phrase", "start_char", "end_char", "phrase_start", "phrase_end")
+_PIECE = 5000  # matches
 
 
 class Match(Mapping[str, Token]):
@@ -57,22 +60,12 @@ class Match(Mapping[str, Token]):
 
     @property
     def document(self) -> Document:
-        return self._matches.values.documents.of(self.sentence.index)
+        return self.sentence.document
 
     def phrase(self, node: str) -> str:
         """The text of the node's subtree, as it was written."""
         phrases, start = self._matches.wording(self.sentence.index)
         return phrases.phrase(start + self._ids[node] - 1)
-
-    def described(self, node: str) -> dict[str, Any]:
-        """The `NODE_FIELDS` of a node. Offsets count as a `Token`'s do."""
-        token = self[node]
-        phrases, start = self._matches.wording(self.sentence.index)
-        first, last = (phrases.subtrees.words(start + token.id - 1)[[0, -1]] - start).tolist()
-        texts = token.form, token.lemma, token.upos, token.deprel, self.phrase(node)
-        phrase_offsets = self.sentence[first].start_char, self.sentence[last].end_char
-        values = token.id, *texts, token.start_char, token.end_char, *phrase_offsets
-        return dict(zip(NODE_FIELDS, values, strict=True))
 
 
 class Matches(Sequence[Match]):
@@ -121,7 +114,7 @@ class Matches(Sequence[Match]):
             yield from (Match(self, sentence, self.words[row].tolist()) for row in rows)
 
     def __repr__(self) -> str:
-        return f"<Matches: {len(self):,} in {len(self._matched):,} sentences>"
+        return f"<Matches: {len(self):,} in {len(self._numbers):,} sentences>"
 
     def counts(self, *keys: str) -> Counter[Any]:
         """How many matches have each value of a key, or each tuple of values of several.
@@ -148,54 +141,78 @@ class Matches(Sequence[Match]):
         else:
             places = self.words[:, self.request.nodes.index(parsed.node)]
         if parsed.node is not None and parsed.name == "phrase":
-            _, firsts, inverse = np.unique(places, return_index=True, return_inverse=True)
-            ids, strings = Column.of([self[row].phrase(parsed.node) for row in firsts.tolist()])
+            words, inverse = np.unique(self._matched_words(parsed.node), return_inverse=True)
+            ids, strings = Column.of(list(map(self._phrases.phrase, words.tolist())))
             return Column(ids[inverse], strings)
         ids, strings = self.values.of(parsed)
         return Column(ids[places], strings)
 
-    def records(self, *keys: str) -> Iterator[dict[str, Any]]:
-        """Per match, its `SENTENCE_FIELDS`, its document's "meta", its "nodes" by name, and further keys."""
-        further = {key: self.column(key) for key in keys if key not in SENTENCE_FIELDS}
-        for row, match in enumerate(self):
-            sentence, document = match.sentence, match.document
-            file = self.treebank.file_of(self.treebank.starts[sentence.index])
-            values = file, document.id, self.preceding + sentence.index + 1, sentence.sent_id, sentence.text
-            record: dict[str, Any] = dict(zip(SENTENCE_FIELDS, values, strict=True))
-            record |= {"meta": document.fields, "nodes": {node: match.described(node) for node in match}}
-            yield {key: strings[ids[row]] for key, (ids, strings) in further.items()} | record
-
-    def rows(self, *keys: str) -> Iterator[list[Any]]:
-        """The records as flat rows, under `table_header`."""
+    def table(self, *keys: str) -> dict[str, Cells]:
+        """A row per match, under `table_header`. Offsets count as a `Token`'s do."""
+        matched = self._matched
+        of_sentences = exporting.sentence_table(matched) | {
+            "file": Column.of([matched.file_of(word) for word in matched.starts[:-1].tolist()]),
+            "sentence": self._numbers + self.preceding + 1,
+            "text": sentence_texts(matched),
+        }
+        table = exporting.rows_of(of_sentences, np.searchsorted(self._numbers, self.sentences))
+        starts, ends = word_spans(matched).T
+        of_words: dict[str, Cells] = {name: matched.column_or_blank(name) for name in _COLUMNS}
+        of_words |= {"id": matched.positions, "start_char": starts, "end_char": ends}
+        for node in self.request.nodes:
+            words = self._matched_words(node)
+            firsts, lasts = self._phrases.subtrees.edges(words)
+            own = exporting.rows_of(of_words, words) | {
+                "phrase_start": starts[firsts],
+                "phrase_end": ends[lasts],
+            }
+            table |= {f"{node}.{name}": cells for name, cells in own.items()}
         header = table_header(self.request, keys)
-        further = {key: self.column(key) for key in header[len(table_header(self.request)) :]}
-        for row, record in enumerate(self.records()):
-            cells = [record[name] for name in SENTENCE_FIELDS]
-            cells += [value for node in record["nodes"].values() for value in node.values()]
-            yield cells + [strings[ids[row]] for ids, strings in further.values()]
+        return {name: table[name] if name in table else self.column(name) for name in header}
+
+    def records(self, *keys: str) -> Iterator[dict[str, Any]]:
+        """Per match, further keys, its `SENTENCE_FIELDS`, its document's "meta", and its "nodes" by name."""
+        rows = exporting.as_records(self.table(*keys))
+        for sentence, row in zip(self.sentences.tolist(), rows, strict=True):
+            nodes = {
+                node: {name: row[f"{node}.{name}"] for name in NODE_FIELDS} for node in self.request.nodes
+            }
+            record = {name: row[name] for name in (*keys, *SENTENCE_FIELDS)}
+            yield record | {"meta": self.treebank.documents.of(sentence).fields, "nodes": nodes}
 
     def to_pandas(self, *keys: str) -> "pandas.DataFrame":
         """A row per match: its sentence, each node's word, phrase and offsets, and any further keys."""
-        try:
-            import pandas
-        except ImportError:
-            raise RbmfeatError("a frame needs pandas: pip install 'rbmfeat[pandas]'") from None
-        frame = pandas.DataFrame(self.rows(*keys), columns=table_header(self.request, keys))
-        return frame.astype({f"{node}.{name}": "Int64" for node in self.request.nodes for name in _OFFSETS})
+        numbers = ["sentence", *(f"{node}.id" for node in self.request.nodes)]
+        return exporting.as_frame(self.table(*keys), never_missing=numbers)
+
+    def pieces(self) -> Iterator["Matches"]:
+        """Consecutive parts, each small enough to be written at once."""
+        return (self[start : start + _PIECE] for start in range(0, len(self), _PIECE))
 
     def wording(self, sentence: int) -> tuple[Phrases, int]:
         """For a sentence that has a match, what gives its text, and the number of its first word there."""
-        phrases, starts = self._phrases
-        return phrases, starts[sentence]
+        return self._phrases, int(self._matched.starts[self._numbers.searchsorted(sentence)])
+
+    def _matched_words(self, node: str) -> NDArray[np.int64]:
+        """Per match, the node's word among those of `_matched`."""
+        shifts = (
+            self._matched.starts[self._numbers.searchsorted(self.sentences)]
+            - self.treebank.starts[self.sentences]
+        )
+        return self.words[:, self.request.nodes.index(node)] + shifts
 
     @cached_property
-    def _matched(self) -> NDArray[np.int64]:
+    def _numbers(self) -> NDArray[np.int64]:
+        """Of the sentences that have a match."""
         return np.unique(self.sentences)
 
     @cached_property
-    def _phrases(self) -> tuple[Phrases, dict[int, int]]:
-        matched = self.treebank[self._matched]
-        return Phrases(matched), dict(zip(self._matched.tolist(), matched.starts[:-1].tolist(), strict=True))
+    def _matched(self) -> Treebank:
+        return self.treebank[self._numbers]
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self._matched)
 
 
 def table_header(request: Request, keys: Sequence[str] = ()) -> list[str]:

@@ -17,7 +17,7 @@ from rbmfeat.parser.search.request import LABEL_PARTS, Request
 from rbmfeat.parser.search.syntax import parse_request
 from rbmfeat.parser.search.values import Values, presence
 from rbmfeat.parser.treebank import Treebank, TreebankLike, as_treebank
-from rbmfeat.parser.treebank.documents import NO_DOCUMENT
+from rbmfeat.parser.treebank.documents import Continuation
 
 BATCH_WORDS = 50_000
 
@@ -95,15 +95,15 @@ class Search:
                 warn(warning)
 
     def _batches(self, chunks: Iterable[Treebank], documents: bool) -> Iterator[Values]:
-        before = NO_DOCUMENT
+        file = Continuation()
         for chunk in chunks:
             self._budget.refill(chunk.n_words)
-            values = Values(chunk, before)
+            if documents or self.request.reads_metadata:
+                chunk, _ = file.follow(chunk)
+            values = Values(chunk)
             yield values
             if len(chunk):
                 self._note_found(values)
-            if documents or self.request.reads_metadata:
-                before = values.documents.last
 
     def _note_found(self, values: Values) -> None:
         kinds = ("word has the feature", values.features), ("sentence has the metadata", values.metadata)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +9,8 @@ from numpy.typing import NDArray
 from rbmfeat.parser.search.limits import Allowance
 from rbmfeat.parser.search.request import LABEL_PARTS, Condition, Key
 from rbmfeat.parser.treebank import CONLLU, Column, Treebank
-from rbmfeat.parser.treebank.documents import (
-    FIELD_PREFIX,
-    NO_DOCUMENT,
-    Document,
-    Documents,
-    comment,
-    find_documents,
-)
+from rbmfeat.parser.treebank.documents import FIELD_PREFIX
+from rbmfeat.parser.treebank.exporting import filled
 from rbmfeat.parser.treebank.views import attributes
 
 _DOCUMENT_ID = ("document", "doc_id", "newdoc id")
@@ -25,20 +18,12 @@ _LAYER = re.compile(r"(?<=[^\W_])__([^\W_]+)$")  # Grew writes Number[psor] as N
 
 
 class Values:
-    """Columns with "_" for what is absent and with accents composed, each made once.
+    """Columns with "_" for what is absent and with accents composed, each made once."""
 
-    `before` is the document that goes on from the chunk before.
-    """
-
-    def __init__(self, treebank: Treebank, before: Document = NO_DOCUMENT) -> None:
+    def __init__(self, treebank: Treebank) -> None:
         self.treebank = treebank
-        self._before = before
         self.features: dict[str, Column] = {}  # those made so far, with a value a word
         self.metadata: dict[str, Column] = {}  # and with a value a sentence
-
-    @cached_property
-    def documents(self) -> Documents:
-        return find_documents(self.treebank, self._before)
 
     def of(self, key: Key) -> Column:
         return self.item(key.name) if key.node is None else self.feature(key.name)
@@ -52,10 +37,11 @@ class Values:
     def item(self, name: str) -> Column:
         """A comment of the sentence, or else a field of its document."""
         if name not in self.metadata:
-            column = self.documents.column(name.removeprefix(FIELD_PREFIX))
+            documents = self.treebank.documents
+            column = documents.column(name.removeprefix(FIELD_PREFIX))
             if name in _DOCUMENT_ID:
-                column = _either(column, self.documents.ids())
-            self.metadata[name] = _composed(_either(comment(self.treebank, name), column))
+                column = _either(column, filled(documents.ids()))
+            self.metadata[name] = _composed(_either(self.treebank.comment(name), column))
         return self.metadata[name]
 
     def _find_feature(self, name: str) -> Column:
@@ -91,7 +77,7 @@ def passing(
     for expression in condition.expressions:
         is_used = np.bincount(column.ids[among], minlength=len(column.strings)) > 0
         untested = np.flatnonzero(is_used & is_present & ~is_named)
-        is_named[untested] = expression.matches([column.strings[i] for i in untested.tolist()], seconds)
+        is_named[untested] = expression.matches(Column(untested, column.strings).values(), seconds)
     return among & (is_named if condition.operator == "=" else is_present & ~is_named)[column.ids]
 
 
@@ -110,7 +96,11 @@ def _label_parts(label: str) -> dict[str, str]:
 
 def _either(first: Column, second: Column) -> Column:
     """The first column's values, and the second's where the first has none."""
-    return first.replaced(first.flags(lambda value: value == "_"), second).mapped(str)
+    if "_" not in first.strings or second.strings == ["_"]:
+        return first
+    if first.strings == ["_"]:
+        return second
+    return first.replaced(first.ids == first.strings.index("_"), second).mapped(str)
 
 
 def _composed(column: Column) -> Column:

@@ -1,7 +1,6 @@
 """Matches as text, a chunk at a time: a concordance, CSV, JSON Lines, CoNLL-U, or a table of frequencies."""
 
 import itertools
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,6 +10,7 @@ from rbmfeat.core.tables import Table, delimited, printable, text_width
 from rbmfeat.parser.search.limits import MAX_TABLE_ROWS
 from rbmfeat.parser.search.matches import Match, Matches, table_header
 from rbmfeat.parser.search.request import Request
+from rbmfeat.parser.treebank import exporting
 from rbmfeat.parser.treebank.converting import convert
 from rbmfeat.parser.treebank.documents import NO_DOCUMENT
 
@@ -79,14 +79,12 @@ def _cut(text: str) -> str:
 def as_csv(parts: Iterable[Matches], request: Request, keys: Sequence[str] = ()) -> Iterator[str]:
     yield delimited([table_header(request, keys)])
     for matches in parts:
-        yield from (delimited([row]) for row in matches.rows(*keys))
+        yield from (exporting.as_csv(piece.table(*keys)).decode() for piece in matches.pieces())
 
 
-def as_json_lines(records: Iterable[dict[str, Any]]) -> Iterator[str]:
-    for record in records:
-        line = json.dumps(record, ensure_ascii=False)
-        # Some readers end a line at these.
-        yield line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085") + "\n"
+def as_json_lines(parts: Iterable[Matches], keys: Sequence[str] = ()) -> Iterator[str]:
+    for matches in parts:
+        yield from (exporting.as_json_lines(piece.records(*keys)) for piece in matches.pieces())
 
 
 def as_conllu(parts: Iterable[Matches]) -> Iterator[str]:
@@ -101,7 +99,7 @@ def as_conllu(parts: Iterable[Matches]) -> Iterator[str]:
                 listed = (" ".join(f"{node}={token.id}" for node, token in match.items()) for match in found)
                 first_word = next(i for i, line in enumerate(lines) if line[:1].isdigit())
                 lines.insert(first_word, f"{_MATCHES_COMMENT} {'; '.join(listed)}")
-            document = matches.values.documents.of(sentence.index)
+            document = sentence.document
             if document is not current and not {"newdoc", "newdoc id"} & sentence.metadata.keys():
                 lines = document.comments() + lines
             current = document

@@ -4,14 +4,20 @@
 `# newdoc` or the end of the file.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.parser.treebank.table import Column, Treebank
+from rbmfeat.parser.treebank.columns import Column
+
+if TYPE_CHECKING:
+    from rbmfeat.parser.treebank.table import Treebank
 
 FIELD_PREFIX = "meta::"
+_OPENING_KEYS = ("newdoc", "newdoc id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,34 +38,45 @@ NO_DOCUMENT = Document()  # of the sentences before a file's first `# newdoc`
 
 @dataclass(frozen=True, eq=False)
 class Documents:
-    """Sentence s belongs to `distinct[numbers[s]]`. The first of these began before the treebank did."""
+    """Sentence s belongs to `distinct[numbers[s]]`."""
 
     numbers: NDArray[np.int64]
     distinct: list[Document]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Documents"]) -> "Documents":
+        numbers, distinct = [], list[Document]()
+        for part in parts:
+            numbers.append(part.numbers + len(distinct))
+            distinct += part.distinct
+        return cls(np.concatenate(numbers), distinct)
+
     def of(self, sentence: int) -> Document:
         return self.distinct[self.numbers[sentence]]
 
-    @property
-    def last(self) -> Document:
-        """The one that goes on into the next chunk of a stream."""
-        return self.distinct[-1]
+    def take(self, sentences: slice | NDArray[np.intp]) -> "Documents":
+        """Those of some sentences."""
+        used, numbers = np.unique(self.numbers[sentences], return_inverse=True)
+        return Documents(numbers, [self.distinct[number] for number in used.tolist()])
 
     def ids(self) -> Column:
-        """Per sentence, its document's id, or "_"."""
-        return self._per_sentence([document.id or "_" for document in self.distinct])
+        """Per sentence, its document's id. Where it has none, the column's own id is -1."""
+        column = Column.of([document.id or "" for document in self.distinct])
+        return Column(np.where(column.flags(bool), column.ids, -1)[self.numbers], column.strings)
 
     def column(self, name: str) -> Column:
         """Per sentence, a field of its document, or "_"."""
-        return self._per_sentence([document.fields.get(name, "_") for document in self.distinct])
-
-    def _per_sentence(self, values: list[str]) -> Column:
-        column = Column.of(values)
+        column = Column.of([document.fields.get(name, "_") for document in self.distinct])
         return Column(column.ids[self.numbers], column.strings)
 
 
-def find_documents(treebank: Treebank, before: Document = NO_DOCUMENT) -> Documents:
-    """Each sentence's document. For a chunk of a stream, `before` is the `last` of the chunk before.
+def is_of_documents(key: str) -> bool:
+    """Whether a comment with this key opens a document or describes one."""
+    return key in _OPENING_KEYS or key.startswith(FIELD_PREFIX)
+
+
+def find_documents(treebank: "Treebank", before: Document = NO_DOCUMENT) -> Documents:
+    """Each sentence's document, by the comments. `before` is the one that goes on from an earlier chunk.
 
     Examples
     --------
@@ -69,27 +86,38 @@ def find_documents(treebank: Treebank, before: Document = NO_DOCUMENT) -> Docume
     >>> find_documents(treebank).column("year").values()
     ['_', '1999', '1999']
     """
-    opens = np.zeros(len(treebank), bool)
-    for key in ("newdoc id", "newdoc"):
-        opens |= comment(treebank, key).flags(lambda value: value != "_")
+    comments, opens = treebank.comment_lines, np.zeros(len(treebank), bool)
+    opens[comments.sentences[comments.keys.flags(_OPENING_KEYS.__contains__)]] = True
     changes = opens.copy()
     if treebank.files is not None:
         changes[1:] |= np.diff(treebank.files.ids[treebank.starts[:-1]]) != 0
-    distinct = [before]
-    for sentence in np.flatnonzero(changes).tolist():
-        distinct.append(_opened_by(treebank[sentence].metadata) if opens[sentence] else NO_DOCUMENT)
-    return Documents(np.cumsum(changes), distinct)
+    numbers = np.cumsum(changes)
+    ids: dict[int, str] = {}
+    fields: dict[int, dict[str, str]] = {number: {} for number in numbers[opens].tolist()}
+    chosen = comments.keys.flags(is_of_documents) & opens[comments.sentences]
+    keys, values = comments.keys.take(chosen).values(), comments.values(chosen).values()
+    for number, key, value in zip(numbers[comments.sentences[chosen]].tolist(), keys, values, strict=True):
+        if key == "newdoc id":
+            ids[number] = value
+        elif key != "newdoc":
+            fields[number][key.removeprefix(FIELD_PREFIX)] = value
+    distinct = [before] + [NO_DOCUMENT] * int(changes.sum())
+    for number, own in fields.items():
+        distinct[number] = Document(ids.get(number) or None, own)
+    return Documents(numbers, distinct)
 
 
-def comment(treebank: Treebank, key: str) -> Column:
-    """Per sentence, the value of its comment `# key = value`: "" for a bare `# key`, and "_" for none."""
-    return Column.of([sentence.metadata.get(key, "_") for sentence in treebank])
+class Continuation:
+    """What the chunks of one file hand on: the number of sentences so far, and the last document."""
 
+    def __init__(self) -> None:
+        self._sentences, self._document = 0, NO_DOCUMENT
 
-def _opened_by(metadata: dict[str, str]) -> Document:
-    fields = {
-        name.removeprefix(FIELD_PREFIX): value
-        for name, value in metadata.items()
-        if name.startswith(FIELD_PREFIX)
-    }
-    return Document(metadata.get("newdoc id") or None, fields)
+    def follow(self, chunk: "Treebank") -> "tuple[Treebank, int]":
+        """The next chunk, which now knows all its documents, and the number of sentences before it."""
+        if chunk.known_documents is None:
+            chunk = replace(chunk, known_documents=find_documents(chunk, self._document))
+        if len(chunk):
+            self._document = chunk.documents.of(-1)
+        self._sentences += len(chunk)
+        return chunk, self._sentences - len(chunk)

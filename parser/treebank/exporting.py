@@ -1,53 +1,167 @@
-"""A treebank as plain Python values, and as a pandas frame."""
+"""A treebank as a table with a row a word, and any such table as Python values, a frame, CSV or JSON Lines."""
 
 import itertools
+import json
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.core.tables import delimited
+from rbmfeat.ext.text import writing
+from rbmfeat.parser.treebank.columns import Column, distinct, key_values
+from rbmfeat.parser.treebank.offsets import word_spans
 
 if TYPE_CHECKING:
     import pandas
 
     from rbmfeat.parser.treebank.table import Treebank
 
+# One column of a table: texts, whole numbers or fractions. An id or a number of -1, and NaN, are missing.
+Cells = Column | NDArray[Any]
 
-def as_dictionaries(treebank: "Treebank") -> list[list[dict[str, Any]]]:
-    columns = _columns(treebank)
-    words = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+_BATCH_WORDS = 50_000  # with these, the arrays on the way to the offsets stay in the processor's cache
+
+
+def sentence_table(treebank: "Treebank", preceding: int = 0) -> dict[str, Cells]:
+    """A row for each sentence: its document, its number after the `preceding` ones, and its id."""
+    return {
+        "document": treebank.documents.ids(),
+        "sentence": np.arange(len(treebank)) + preceding + 1,
+        "sent_id": treebank.comment_lines.per_sentence("sent_id"),
+    }
+
+
+def word_table(treebank: "Treebank") -> dict[str, Cells]:
+    """A row for each word: its columns, its confidence and offsets, and its head's form and lemma."""
+    table: dict[str, Cells] = {"id": treebank.positions} | _own_columns(treebank)
+    spans = np.concatenate([word_spans(batch) for batch in treebank.batches(_BATCH_WORDS)])
+    table |= {"confidence": _confidences(treebank), "start_char": spans[:, 0], "end_char": spans[:, 1]}
+    heads, lengths = treebank.numbers("HEAD"), treebank.lengths
+    parents = np.repeat(treebank.starts[:-1], lengths) + heads - 1
+    parents[(heads < 1) | (heads > np.repeat(lengths, lengths))] = -1
+    for name in ("form", "lemma"):
+        ids, strings = treebank.column_or_blank(name)
+        table.setdefault(f"head_{name}", Column(np.append(ids, np.int32(-1)).take(parents), strings))
+    return table
+
+
+def full_table(treebank: "Treebank", preceding: int = 0) -> dict[str, Cells]:
+    """The `word_table`, with what `sentence_table` tells of each word's sentence."""
+    sentences = np.repeat(np.arange(len(treebank)), treebank.lengths)
+    table = rows_of(sentence_table(treebank, preceding), sentences)
+    document = table.pop("document")
+    table |= word_table(treebank)
+    table.setdefault("document", document)
+    return table
+
+
+def _own_columns(treebank: "Treebank") -> dict[str, Cells]:
+    """Each column under its name in lower case. Ids and heads are numbers."""
+    numeric = ("ID", treebank.format.head)
+    return {
+        name.lower(): treebank.numbers(name).astype(np.int64) if name in numeric else treebank.column(name)
+        for name in treebank.format.columns
+    }
+
+
+def _confidences(treebank: "Treebank") -> NDArray[np.float64]:
+    ids, strings = treebank.column_or_blank("MISC")
+    if "Confidence=" not in "".join(strings):
+        return np.full(treebank.n_words, np.nan)
+    written = Column.of(key_values(strings, "Confidence"))
+    ids, numbers = written.ids[ids], []
+    for number, text in enumerate(written.strings):
+        try:
+            numbers.append(np.nan if text == "_" else float(text))
+        except ValueError:
+            cause = f"the confidence {quoted(text)} is not a number"
+            raise treebank.fault(int(np.argmax(ids == number)), cause) from None
+    return np.array(numbers)[ids]
+
+
+def rows_of(table: Mapping[str, Cells], rows: NDArray[np.int64]) -> dict[str, Cells]:
+    """The table with these rows, in this order."""
+    return {
+        name: Column(cells.ids[rows], cells.strings) if isinstance(cells, Column) else cells[rows]
+        for name, cells in table.items()
+    }
+
+
+def filled(column: Column) -> Column:
+    """The column with "_" for what is missing."""
+    return Column(column.ids % np.int32(len(column.strings) + 1), [*column.strings, "_"]).take()
+
+
+def as_values(cells: Cells) -> list[Any]:
+    """Python's own values, with None for what is missing."""
+    if isinstance(cells, Column):
+        return np.array([*cells.strings, None], object).take(cells.ids).tolist()
+    values = cells.astype(object)
+    values[~np.isfinite(cells) if cells.dtype.kind == "f" else cells < 0] = None
+    return values.tolist()
+
+
+def as_records(table: Mapping[str, Cells]) -> list[dict[str, Any]]:
+    """A dictionary for each row."""
+    names = list(table)
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(as_values, table.values()), strict=True)]
+
+
+def by_sentence(treebank: "Treebank", table: Mapping[str, Cells]) -> list[list[dict[str, Any]]]:
+    """The records of a table of the treebank's words, in a list for each sentence."""
+    words = as_records(table)
     return [words[start:end] for start, end in itertools.pairwise(treebank.starts.tolist())]
 
 
-def as_frame(treebank: "Treebank") -> "pandas.DataFrame":
+def as_dictionaries(treebank: "Treebank") -> list[list[dict[str, Any]]]:
+    return by_sentence(treebank, _own_columns(treebank))
+
+
+def as_frame(table: Mapping[str, Cells], never_missing: Iterable[str]) -> "pandas.DataFrame":
+    """Whole numbers are of pandas's type Int64, which can be missing, but for the columns `never_missing`."""
     try:
         import pandas
     except ImportError:
         raise RbmfeatError("a frame needs pandas: pip install 'rbmfeat[pandas]'") from None
 
-    sent_ids, confidences, starts, ends = [], [], [], []
-    for sentence in treebank:
-        sent_ids += [sentence.sent_id] * len(sentence)
-        confidences += [token.confidence for token in sentence]
-        starts += [token.start_char for token in sentence]
-        ends += [token.end_char for token in sentence]
-    frame = pandas.DataFrame(
-        {"sentence": np.repeat(np.arange(1, len(treebank) + 1), treebank.lengths), "sent_id": sent_ids}
-        | {"id": treebank.positions}
-        | _columns(treebank)
-        | {"confidence": confidences, "start_char": starts, "end_char": ends}
-    )
-    numbers = dict.fromkeys([treebank.format.head.lower(), "start_char", "end_char"], "Int64")
-    return frame.astype(numbers | {"confidence": float})
-
-
-def _columns(treebank: "Treebank") -> dict[str, list[Any]]:
-    """Each column's values, under its name in lower case. Ids and heads are numbers or None."""
-    columns: dict[str, list[Any]] = {}
-    for name in treebank.format.columns:
-        if name in ("ID", treebank.format.head):
-            numbers = treebank.numbers(name).tolist()
-            columns[name.lower()] = [number if number >= 0 else None for number in numbers]
+    plain, columns = set(never_missing), {}
+    for name, cells in table.items():
+        if isinstance(cells, Column):
+            columns[name] = pandas.Series([*cells.strings, None]).array.take(cells.ids)
+        elif name in plain or cells.dtype.kind == "f":
+            columns[name] = cells
         else:
-            columns[name.lower()] = treebank.column(name).values()
-    return columns
+            columns[name] = pandas.arrays.IntegerArray(np.ascontiguousarray(cells), cells < 0)
+    return pandas.DataFrame(columns, copy=False)
+
+
+def as_csv(table: Mapping[str, Cells]) -> bytes:
+    """The rows in UTF-8, as `delimited` writes them, which here sees each distinct value once."""
+    columns = list(map(_csv_cells, table.values()))
+    count = len(columns[0].ids)
+    encoded = [writing.Cells(np.zeros(count, np.int32), b"\0")]  # nothing stands before a row
+    encoded += [writing.Cells(ids, "\0".join([*strings, ""]).encode()) for ids, strings in columns]
+    return writing.write(encoded, np.array([0, count]))[0][:-1].replace(b"\t", b",")  # no cell has a tab
+
+
+def _csv_cells(cells: Cells) -> Column:
+    if isinstance(cells, Column):
+        ids, used = distinct(cells.ids)
+        values = as_values(Column(used.astype(np.int32), cells.strings))
+    elif cells.dtype.kind == "f":
+        ids, bits = distinct(cells.view(np.int64))
+        values = as_values(bits.view(np.float64))
+    else:
+        ids, numbers = distinct(cells)
+        return Column(ids, ["" if number < 0 else str(number) for number in numbers.tolist()])
+    lines = delimited([value] for value in values).split("\n")[:-1]
+    return Column(ids, ["" if line == '""' else line for line in lines])
+
+
+def as_json_lines(records: Iterable[Mapping[str, Any]]) -> str:
+    text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    # Some readers end a line at these.
+    return text.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")

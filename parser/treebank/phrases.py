@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.ext.transition.trees import find_faults
-from rbmfeat.parser.treebank.documents import comment
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.parser.treebank.trees import read_trees
@@ -60,6 +59,13 @@ class Subtrees:
         """The word and all below it, in the sentence's order."""
         return np.sort(self.order[self.starts[word] : self.ends[word]])
 
+    def edges(self, words: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each word, the first and the last of its subtree."""
+        tops, inverse = np.unique(words, return_inverse=True)
+        runs = [self.order[start:end] for start, end in zip(self.starts[tops], self.ends[tops], strict=True)]
+        firsts, lasts = np.array([(run.min(), run.max()) for run in runs], np.int64).reshape(-1, 2).T
+        return firsts[inverse], lasts[inverse]
+
     def dominates(self, above: NDArray[np.int64], below: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Per pair of words, whether one or more arcs lead from the first to the second."""
         places = self.starts[below]
@@ -103,7 +109,7 @@ class Phrases:
         self._forms, self._starts, self._token_of = tokens.forms, tokens.starts.tolist(), tokens.of_words
         self._gaps: list[str] = []  # after each token
         sentences = itertools.pairwise(np.searchsorted(tokens.starts, treebank.starts).tolist())
-        for (first, end), text in zip(sentences, comment(treebank, "text").values(), strict=True):
+        for (first, end), text in zip(sentences, treebank.comment("text").values(), strict=True):
             self._gaps += _gaps_in(text, tokens.forms[first:end]) or map(_gap_after, tokens.misc[first:end])
         self._spaced = [form + gap for form, gap in zip(self._forms, self._gaps, strict=True)]
 

@@ -15,12 +15,16 @@ from rbmfeat.ext.text import conll
 from rbmfeat.ext.text.symbols import SymbolTable
 from rbmfeat.parser.treebank import comments, exporting, plus
 from rbmfeat.parser.treebank.columns import Column, as_cells, key_values, offsets, with_key
+from rbmfeat.parser.treebank.documents import Documents, find_documents, is_of_documents
 from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, canonical
+from rbmfeat.parser.treebank.lines import CommentLines
 from rbmfeat.parser.treebank.rows import Rows
 from rbmfeat.parser.treebank.views import Sentence
 
 if TYPE_CHECKING:
     import pandas
+
+    from rbmfeat.parser.search import Matches, Request
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -57,6 +61,7 @@ class Treebank:
     before: Column | None  # if there are no bytes: the comments and ranges above each word's line
     files: Column | None = None  # each word's file, if they come from several
     spans: NDArray[np.int64] | None = None  # per word, its token's start and end in the text, or -1 twice
+    known_documents: Documents | None = None  # if the comments that open them may have been left behind
 
     def __init__(
         self,
@@ -73,11 +78,14 @@ class Treebank:
         scanned: Rows | None = None,
         changed: Mapping[int, Column] | None = None,
         before: Column | None = None,
+        known_documents: Documents | None = None,
     ) -> None:
         """`data`, `fields` and `bounds` are `scanned` in its parts."""
         scanned = scanned if data is None else Rows(data, fields, bounds)
         vars(self).update(format=format, name=name, starts=starts, lines=lines, files=files, spans=spans)
-        vars(self).update(scanned=scanned, changed=changed or {}, before=before)
+        vars(self).update(
+            scanned=scanned, changed=changed or {}, before=before, known_documents=known_documents
+        )
         for array in (starts, lines, *(scanned or ())[1:]):
             array.flags.writeable = False  # the kernels trust them
 
@@ -101,6 +109,15 @@ class Treebank:
     def _numbered(self) -> dict[int, Column]:
         """The unchanged columns that have been read so far, by position."""
         return {}
+
+    @cached_property
+    def comment_lines(self) -> CommentLines:
+        return CommentLines(self)
+
+    @cached_property
+    def documents(self) -> Documents:
+        """Each sentence's document. Sentences that are chosen by indexing keep theirs."""
+        return self.known_documents or find_documents(self)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -134,7 +151,9 @@ class Treebank:
         lengths = self.lengths[chosen]
         starts = offsets(lengths)
         words = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], lengths)
-        return self._of_words(words, starts, self.scanned and self.scanned.chosen(chosen, words, lengths))
+        scanned = self.scanned and self.scanned.chosen(chosen, words, lengths)
+        has_documents = self.known_documents or len(self.documents.distinct) > 1
+        return self._of_words(words, starts, scanned, self.documents.take(chosen) if has_documents else None)
 
     def batches(self, words: int) -> Iterator["Treebank"]:
         """Consecutive parts of about this many words, which hold every byte between them; at least one."""
@@ -150,17 +169,22 @@ class Treebank:
         """The sentences first : end, in a time that does not depend on the treebank's size."""
         words = slice(self.starts[first], self.starts[end])
         starts = self.starts[first : end + 1] - words.start
-        return self._of_words(words, starts, self.scanned and self.scanned.part(first, end, words))
+        documents = self.known_documents and self.known_documents.take(slice(first, end))
+        return self._of_words(words, starts, self.scanned and self.scanned.part(first, end, words), documents)
 
     def _of_words(
-        self, words: slice | NDArray[np.int64], starts: NDArray[np.int64], scanned: Rows | None
+        self,
+        words: slice | NDArray[np.int64],
+        starts: NDArray[np.int64],
+        scanned: Rows | None,
+        documents: Documents | None,
     ) -> "Treebank":
         changed = {position: column.take(words) for position, column in self.changed.items()}
         before = self.before and self.before.take(words)
         files = self.files and Column(self.files.ids[words], self.files.strings)
         spans = None if self.spans is None else self.spans[words]
         parts = replace(self, starts=starts, lines=self.lines[words], files=files, spans=spans)
-        return replace(parts, scanned=scanned, changed=changed, before=before)
+        return replace(parts, scanned=scanned, changed=changed, before=before, known_documents=documents)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.object_]:
         """A flat array of the sentences, which lets scikit-learn's `cross_val_predict` join predictions."""
@@ -240,9 +264,7 @@ class Treebank:
 
     def comment(self, key: str) -> Column:
         """Each sentence's value in its comment `# key = value`: "" for the bare key, and "_" for none."""
-        if self.format.columns[0] != "ID":
-            return Column.blank(len(self))
-        return Column.of(["_" if v is None else v for v in comments.comment_values(self.rows, key)])
+        return exporting.filled(self.comment_lines.per_sentence(key))
 
     def file_of(self, word: int) -> str:
         return self.name if self.files is None else self.files.strings[self.files.ids[word]]
@@ -290,7 +312,8 @@ class Treebank:
         """
         if self.format.columns[0] != "ID":
             raise RbmfeatError(f"{self.format.name} has no comments")
-        return self.with_rows(comments.with_comments(self.rows, self.starts, given))
+        changed = self.with_rows(comments.with_comments(self.rows, self.starts, given))
+        return replace(changed, known_documents=None) if any(map(is_of_documents, given)) else changed
 
     def with_rows(self, rows: Rows) -> "Treebank":
         """The same words, in other lines."""
@@ -304,8 +327,25 @@ class Treebank:
         return exporting.as_dictionaries(self)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row per word: its sentence's number from 1 and `sent_id`, its columns, confidence and offsets."""
-        return exporting.as_frame(self)
+        """A row per word.
+
+        It has its `sentence`'s number from 1 and `sent_id`, its columns, `confidence`, `start_char` and
+        `end_char`, `head_form` and `head_lemma`, and the id of its `document`.
+        """
+        return exporting.as_frame(exporting.full_table(self), never_missing=("sentence", "id"))
+
+    def search(self, request: "str | Request") -> "Matches":
+        """Every way in which a request in the language of Grew-match fits a sentence.
+
+        Examples
+        --------
+        >>> from rbmfeat import read_treebank, sample
+        >>> read_treebank(sample.path("dev.conllu")).search("pattern { V [lemma=sell]; V -[obj]-> O }")[0]
+        <Match V='sold' O='horse'>
+        """
+        from rbmfeat.parser.search import search
+
+        return search(self, request)
 
     def write(self, path: PathLike, encoding: str = "utf-8", to: FormatLike = None) -> None:
         """Writes a file of the format `to`, by default its own."""
@@ -321,7 +361,9 @@ def concatenate(parts: Sequence[Treebank]) -> Treebank:
         return parts[0]
     if len({part.format for part in parts}) != 1:
         raise RbmfeatError("the sentences are not all in one format")
-    files = _files(parts)
+    files, documents = _files(parts), None
+    if any(part.known_documents for part in parts):
+        documents = Documents.joined([part.documents for part in parts])
     return Treebank(
         parts[0].format,
         parts[0].name if files is None else " + ".join(files.strings),
@@ -330,6 +372,7 @@ def concatenate(parts: Sequence[Treebank]) -> Treebank:
         scanned=Rows.joined([part.rows for part in parts]),
         files=files,
         spans=_spans(parts),
+        known_documents=documents,
     )
 
 

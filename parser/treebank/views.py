@@ -1,21 +1,20 @@
 """Sentences and tokens: views of a treebank for users' code. No hot path makes one."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from rbmfeat.core.errors import RbmfeatError, quoted
+from rbmfeat.parser.treebank import chunks
+from rbmfeat.parser.treebank.columns import Column
 from rbmfeat.parser.treebank.comments import key_and_value
+from rbmfeat.parser.treebank.documents import Document
+from rbmfeat.parser.treebank.offsets import word_spans
 from rbmfeat.parser.treebank.surface import SurfaceTokens, surface_tokens
 
 if TYPE_CHECKING:
+    from rbmfeat.parser.treebank.phrases import Phrases
     from rbmfeat.parser.treebank.table import Treebank
-
-Span = tuple[int, int] | tuple[None, None]
-
-_TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
-_WHITE_SPACE = re.compile(r"[\s\u200b]*")
 
 
 def attributes(value: str) -> dict[str, str]:
@@ -39,6 +38,10 @@ class Sentence:
         It is a copy, so changing it changes nothing: `Treebank.with_comments` sets comments.
     root : Token or None
         The first word whose head is 0.
+    document : Document
+        With an `id`, which may be None, and `fields` by name.
+    noun_chunks : list of NounChunk
+        Each noun, name or pronoun with its determiners and other close modifiers, by the labels of UD.
 
     Examples
     --------
@@ -48,6 +51,8 @@ class Sentence:
     'The farmer sold a young horse.'
     >>> sentence.root.children
     [<Token 2 'farmer'>, <Token 6 'horse'>, <Token 7 '.'>]
+    >>> sentence.noun_chunks
+    [<NounChunk 'The farmer'>, <NounChunk 'a young horse'>]
     """
 
     __slots__ = ("__dict__", "index", "treebank")  # the dictionary is made only when something is cached
@@ -123,6 +128,20 @@ class Sentence:
     def root(self) -> "Token | None":
         return next((token for token in self if token.head == 0), None)
 
+    @property
+    def document(self) -> Document:
+        return self.treebank.documents.of(self.index)
+
+    @property
+    def noun_chunks(self) -> "list[NounChunk]":
+        from rbmfeat.parser.treebank.phrases import parent_words
+
+        if self._alone.is_empty("HEAD"):
+            raise self._alone.fault(0, "noun chunks need a tree: parse the sentence first")
+        tags, labels = (self._alone.column_or_blank(name).values() for name in ("UPOS", "DEPREL"))
+        found = chunks.noun_chunks(tags, parent_words(self._alone).tolist(), labels)
+        return [NounChunk(self, chunk) for chunk in found]
+
     @cached_property
     def _alone(self) -> "Treebank":
         return self.treebank.part(self.index, self.index + 1)
@@ -139,44 +158,59 @@ class Sentence:
         return children
 
     @cached_property
-    def _spans(self) -> list[Span]:
-        """Each word's characters. Words that spell their multiword token divide it; others share it."""
-        forms, starts = self._alone.column_or_blank("FORM").values(), self._tokens.starts.tolist()
-        spans: list[Span] = []
-        for token, span in enumerate(self._token_spans()):
-            words, (start, end) = forms[starts[token] : starts[token + 1]], span
-            spelt = "".join(words)
-            if (
-                start is None
-                or end != start + len(spelt)
-                or spelt.lower() != self._tokens.forms[token].lower()
-            ):
-                spans += [span] * len(words)
-                continue
-            for word in words:
-                spans.append((start, start + len(word)))
-                start += len(word)
-        return spans
+    def _spans(self) -> list[list[int | None]]:
+        return [span if span[0] >= 0 else [None, None] for span in word_spans(self._alone).tolist()]
 
-    def _token_spans(self) -> list[Span]:
-        recorded = self._alone.spans
-        if recorded is not None and recorded.min() >= 0:
-            return [(start, end) for start, end in recorded[self._tokens.starts[:-1]].tolist()]
-        ranges = [
-            _TOKEN_RANGE.fullmatch(attributes(misc).get("TokenRange", "")) for misc in self._tokens.misc
-        ]
-        if any(ranges):
-            return [(int(found[1]), int(found[2])) if found else (None, None) for found in ranges]
-        spans: list[Span] = []
-        place = 0
-        for form in self._tokens.forms:
-            if not self.text.startswith(form, place) and (space := _WHITE_SPACE.match(self.text, place)):
-                place = space.end()
-            if not self.text.startswith(form, place):
-                break  # the comment and the tokens disagree from here on
-            spans.append((place, place + len(form)))
-            place += len(form)
-        return spans + [(None, None)] * (len(self._tokens.forms) - len(spans))
+    @cached_property
+    def _phrases(self) -> "Phrases":
+        from rbmfeat.parser.treebank.phrases import Phrases
+
+        return Phrases(self._alone)
+
+
+def sentence_texts(treebank: "Treebank") -> Column:
+    """Each sentence's `text`."""
+    ids, strings = treebank.comment_lines.per_sentence("text")
+    written = Column(ids, [*strings, ""]).values()
+    return Column.of([text or treebank[sentence].text for sentence, text in enumerate(written)])
+
+
+class NounChunk(Sequence["Token"]):
+    """A noun with its modifiers, as the sequence of its words. `str` gives its text.
+
+    Attributes
+    ----------
+    text : str
+    root : Token
+        The noun, name or pronoun.
+    start_char, end_char : int or None
+        As those of a `Token`.
+    """
+
+    def __init__(self, sentence: Sentence, chunk: chunks.Chunk) -> None:
+        self._words = [sentence[word] for word in range(chunk.first, chunk.end)]
+        self.root = sentence[chunk.root]
+        self.text = sentence._phrases.text(chunk.first, chunk.end)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._words[position]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<NounChunk {self.text!r}>"
+
+    @property
+    def start_char(self) -> int | None:
+        return self._words[0].start_char
+
+    @property
+    def end_char(self) -> int | None:
+        return self._words[-1].end_char
 
 
 class _Field:
@@ -207,6 +241,10 @@ class Token:
     parent : Token or None
     children, subtree : list of Token
         In the sentence's order. The subtree holds the word itself and all below it.
+    phrase : str
+        The subtree's text as it was written. Where other words interrupt it, one space stands for them.
+    document : Document
+        That of its sentence.
     confidence : float or None
         The probability that the head and the label are right, after parsing with `confidence=True`.
     start_char, end_char : int or None
@@ -278,6 +316,14 @@ class Token:
         for number in numbers:  # which grows as it is read; only a cycle can lead back to this word
             numbers += [child for child in self.sentence._children.get(number, []) if child != self.id]
         return [Token(self.sentence, number) for number in sorted(numbers)]
+
+    @property
+    def phrase(self) -> str:
+        return self.sentence._phrases.phrase(self.id - 1)
+
+    @property
+    def document(self) -> Document:
+        return self.sentence.document
 
     @property
     def morph(self) -> dict[str, str]:

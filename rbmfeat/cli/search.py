@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import click
 
@@ -13,6 +12,8 @@ from rbmfeat.parser.search import Matches, Request, Search, parse_request, read_
 from rbmfeat.parser.search.searching import treebank_files
 from rbmfeat.parser.search.syntax import parse_key
 from rbmfeat.parser.treebank import stream_treebank
+from rbmfeat.parser.treebank.exporting import as_json_lines
+from rbmfeat.parser.treebank.writers import extension
 
 _KINDS = ("csv", "jsonl", "conllu")
 
@@ -59,8 +60,8 @@ def command(
     \b
       rbmfeat search 'pattern { V -[obj]-> O; V [lemma=buy] }' parsed.conllu --by O.lemma
     """
-    if to is None and not count:
-        to = next((kind for kind in _KINDS if f".{kind}" in Path(output.lower()).suffixes[-2:]), None)
+    if to is None and not count and extension(output) in _KINDS:
+        to = extension(output)
     _check_flags(count, by, to, columns)
     request = read_request(text) if "{" not in text and os.path.isfile(text) else parse_request(text)
     keys = [parse_key(key, request) for key in (*by, *columns)]
@@ -109,7 +110,7 @@ def _check_flags(count: bool, by: tuple[str, ...], to: str | None, columns: tupl
 
 def _table_lines(table: Table, to: str | None) -> Iterable[str]:
     if to == "jsonl":
-        return writing.as_json_lines(dict(zip(table.header, row, strict=True)) for row in table.rows)
+        return [as_json_lines(dict(zip(table.header, row, strict=True)) for row in table.rows)]
     return [table.csv() if to == "csv" else table.text()]
 
 
@@ -119,7 +120,7 @@ def _match_lines(
     if to == "csv":
         return writing.as_csv(parts, request, columns)
     if to == "jsonl":
-        return writing.as_json_lines(record for matches in parts for record in matches.records(*columns))
+        return writing.as_json_lines(parts, columns)
     if to == "conllu":
         return writing.as_conllu(parts)
     return writing.concordance(parts, name_files)

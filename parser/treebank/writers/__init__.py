@@ -6,11 +6,12 @@ import os
 import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
-from rbmfeat.core.errors import RbmfeatError, quoted, unknown
-from rbmfeat.core.files import PathLike, check_encoding, write_atomically
+from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
+from rbmfeat.core.files import COMPRESSED, PathLike, check_encoding, write_atomically
 from rbmfeat.parser.treebank.formats import FORMATS, FormatLike, data_format
 from rbmfeat.parser.treebank.table import Treebank
 
@@ -52,18 +53,33 @@ class Writer:
         """Is called once the file is complete."""
 
 
+def _writers() -> dict[str, type[Writer]]:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return WRITERS
+
+
+def is_treebank_format(to: FormatLike) -> bool:
+    """Whether `to` stands for a format that can be read again, and not for another `Writer`."""
+    return not isinstance(to, str) or to.lower() not in _writers()
+
+
 def writer_for(to: FormatLike) -> Writer:
     """A new writer of the format that a name or a MaltParser file gives; None keeps a treebank's own."""
     from rbmfeat.parser.treebank.writers.conll import ConllWriter
 
-    if isinstance(to, str) and not os.path.isfile(to) and to.lower().replace("-", "") not in FORMATS:
-        for module in pkgutil.iter_modules(__path__):
-            importlib.import_module(f"{__name__}.{module.name}")
-        if to.lower() not in WRITERS:
+    if isinstance(to, str):
+        if not is_treebank_format(to):
+            return WRITERS[to.lower()]()
+        if not os.path.isfile(to) and to.lower().replace("-", "") not in FORMATS:
             raise RbmfeatError(unknown("format or format file", to, [*FORMATS, *WRITERS]))
-    if isinstance(to, str) and to.lower() in WRITERS:
-        return WRITERS[to.lower()]()
     return ConllWriter(None if to is None else data_format(to))
+
+
+def extension(path: PathLike) -> str:
+    """The ending that tells a file's format, in lower case and without the dot: "csv" for a.CSV.gz."""
+    name = Path(os.fspath(path).lower())
+    return (name.with_suffix("") if name.suffix in (*COMPRESSED, ".zip") else name).suffix[1:]
 
 
 @contextmanager
@@ -76,6 +92,8 @@ def treebank_writer(
     """
     check_encoding(encoding)
     writer, has_begun = writer_for(to), False
+    if to is None and not is_treebank_format(named := extension(path)):
+        warn(f"{path} gets CoNLL lines in spite of its name; parse, batch and convert have --to {named}")
     encoder, is_utf8 = codecs.getincrementalencoder(encoding)(), codecs.lookup(encoding).name == "utf-8"
 
     def encoded(text: str | bytes) -> bytes:

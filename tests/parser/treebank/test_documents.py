@@ -1,5 +1,6 @@
 from rbmfeat.parser.treebank import treebank_from_string
-from rbmfeat.parser.treebank.documents import NO_DOCUMENT, find_documents
+from rbmfeat.parser.treebank.documents import Continuation, find_documents
+from rbmfeat.parser.treebank.exporting import as_values
 from tests.strategies import conllu
 
 WORD = conllu([0])
@@ -8,21 +9,19 @@ TEXT = f"{WORD}# newdoc id = a\n# meta::x y = 1=2\n{WORD}{WORD}# newdoc\n{WORD}#
 
 def test_a_document_lasts_until_the_next():
     documents = find_documents(treebank_from_string(TEXT))
-    assert documents.ids().values() == ["_", "a", "a", "_", "b", "b"]
+    assert as_values(documents.ids()) == [None, "a", "a", None, "b", "b"]
     assert documents.column("x y").values() == ["_", "1=2", "1=2", "_", "_", "_"]
     assert documents.of(2).comments() == ["# newdoc id = a", "# meta::x y = 1=2"]
     assert documents.of(3).comments() == ["# newdoc"]
 
 
 def test_a_document_goes_on_through_the_chunks_of_a_stream():
-    before, found = NO_DOCUMENT, []
+    file, found = Continuation(), []
     for chunk in treebank_from_string(TEXT).batches(1):
-        documents = find_documents(chunk, before)
-        before = documents.last
-        found += documents.column("x y").values()
+        found += file.follow(chunk)[0].documents.column("x y").values()
     assert found == ["_", "1=2", "1=2", "_", "_", "_"]
 
 
 def test_a_document_ends_with_its_file():
     joined = treebank_from_string(TEXT, name="one") + treebank_from_string(WORD, name="two")
-    assert find_documents(joined).ids().values()[-2:] == ["b", "_"]
+    assert [sentence.document.id for sentence in joined][-2:] == ["b", None]

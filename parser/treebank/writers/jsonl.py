@@ -1,0 +1,24 @@
+"""JSON Lines, with a line for each sentence."""
+
+from rbmfeat.parser.treebank import exporting
+from rbmfeat.parser.treebank.documents import Continuation
+from rbmfeat.parser.treebank.table import Treebank
+from rbmfeat.parser.treebank.views import sentence_texts
+from rbmfeat.parser.treebank.writers import Writer
+
+
+class JsonLinesWriter(Writer):
+    """Writes each sentence's ids and `text`, its document's fields as `meta`, and its `words`."""
+
+    NAME = "jsonl"
+
+    def __init__(self) -> None:
+        self._file = Continuation()
+
+    def text(self, treebank: Treebank) -> str:
+        treebank, preceding = self._file.follow(treebank)
+        table = exporting.sentence_table(treebank, preceding) | {"text": sentence_texts(treebank)}
+        records = exporting.as_records(table)
+        for sentence, words in enumerate(exporting.by_sentence(treebank, exporting.word_table(treebank))):
+            records[sentence] |= {"meta": treebank.documents.of(sentence).fields, "words": words}
+        return exporting.as_json_lines(records)
