@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.core.estimator import estimator
-from rbmfeat.core.settings import Dropout, MinCount, check_range
+from rbmfeat.core.settings import Dropout, MinCount, check_range, drawn_seed
 from rbmfeat.core.workers import poll, run_in_order, thread_count
 from rbmfeat.parser.evaluation import evaluate
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
@@ -163,12 +164,14 @@ class GenerativeParser(Stage):
         check_range("beam", width, 1, MAX_BEAM)
         return max(width, k)
 
+    @naming_mistakes
     def k_best(self, X: TreebankLike, k: int = 10, **options: Any) -> list[list[Parse]]:
         """Per sentence, up to `k` distinct parses, the likeliest first. The beam is at least `k` wide."""
         found: list[list[Parse]] = []
         self.k_best_stream([self._treebank(X)], found.append, k, **options)
         return found
 
+    @naming_mistakes
     def k_best_stream(
         self,
         treebanks: Iterable[Treebank],
@@ -182,12 +185,14 @@ class GenerativeParser(Stage):
         self._search(treebanks, lambda search: list(map(deliver, search.k_best())), k, **options)
         old_trees.warn()
 
+    @naming_mistakes
     def surprisals(self, X: TreebankLike, **options: Any) -> list[Surprisal]:
         """Per sentence, its log-probability and each word's surprisal, as far as the beam can tell them."""
         found: list[Surprisal] = []
         self.surprisal_stream([self._treebank(X)], found.append, **options)
         return found
 
+    @naming_mistakes
     def surprisal_stream(
         self, treebanks: Iterable[Treebank], deliver: Callable[[Surprisal], object], **options: Any
     ) -> None:
@@ -214,6 +219,7 @@ class GenerativeParser(Stage):
         run_in_order(search, batches, thread_count(self.n_jobs), deliver)
         report.warn()
 
+    @naming_mistakes
     def log_probabilities(self, X: TreebankLike) -> NDArray[np.float64]:
         """Per sentence, the natural log of the probability of its words, tags and given tree; no search."""
         from rbmfeat.ext.latent.training import LatentTrainer
@@ -229,16 +235,17 @@ class GenerativeParser(Stage):
         steps = LatentTrainer(self.joint_.network, examples, poll).log_likelihoods()
         return steps + np.add.reduceat(per_word, treebank.starts[:-1])
 
-    def sample(self, n: int = 10, max_words: int = 100, random_state: int = 0) -> Treebank:
+    @naming_mistakes
+    def sample(self, n: int = 10, max_words: int = 100, random_state: int | None = 0) -> Treebank:
         """`n` sentences drawn from the model, with tags and trees. Longer ones are drawn again."""
         from rbmfeat.parser.generative.sampling import sample
 
         self._check_fitted()
         check_range("the number of sentences", n, 1, MAX_SAMPLES)
         check_range("max_words", max_words, 1, MAX_SENTENCE_WORDS)
-        check_range("random_state", random_state, 0, 2**32 - 1)
-        return sample(self.joint_, self.format_, n, max_words, random_state)
+        return sample(self.joint_, self.format_, n, max_words, drawn_seed("random_state", random_state))
 
+    @naming_mistakes
     def latents(self, X: TreebankLike, step: str = "shift") -> NDArray[np.float32]:
         """Per word, the latent means of the Shift that generated it, or with `step="next"` of the step after.
 
@@ -252,6 +259,7 @@ class GenerativeParser(Stage):
         examples, _ = self.joint_.examples(self.predict(treebank) if treebank.is_empty("HEAD") else treebank)
         return LatentTrainer(self.joint_.network, examples, poll).latents(following)
 
+    @naming_mistakes
     def word_vectors(self, X: TreebankLike, step: str = "shift", min_count: int = 5) -> WordVectors:
         """Each form's mean `latents` over X, as `vectors` for any parser. Rarer forms share one vector."""
         from rbmfeat.parser.generative.analysis import mean_vectors

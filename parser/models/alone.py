@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.settings import annotations, check_range
 from rbmfeat.parser.models import jackknife
@@ -53,6 +54,7 @@ class OneStage(Model):
         """The batch with the stage's own values in place of any that are given."""
         return jackknife.predicted(self._stage, batch)
 
+    @naming_mistakes
     def jackknife(self, X: TrainingData, folds: int = 5) -> Treebank:
         """The sentences with values as faulty as new text's: each part's come from a model of the rest."""
         check_range("the number of folds", folds, 2, 100)

@@ -25,6 +25,8 @@ def stored_arguments(model: "Model") -> dict[str, Any]:
     for name, value in model.checked_params().items():
         if name in ("features", "context") and str(value).lower() not in ("none", "true", "false"):
             arguments[name] = {"features": FeatureModel.of(value).to_stored()}
+        elif name == "random_state" and model.random_state is None:
+            arguments[name] = None  # and not the seed that was just drawn for it
         elif name not in _UNSAVED:
             arguments[name] = _stored(value)
     return arguments

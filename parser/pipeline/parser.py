@@ -4,6 +4,7 @@ import copy
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, Self
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.models import Stage, Training
@@ -110,6 +111,7 @@ class Parser(TreeStage):
     def tagger_(self) -> Tagger | None:
         return next((stage for stage in self.leading_ if isinstance(stage, Tagger)), None)
 
+    @naming_mistakes
     def explain(self, sentence: TreebankLike) -> "list[Transition]":
         """The greedy transitions for one sentence, each with the templates that decided it."""
         self._check_fitted()

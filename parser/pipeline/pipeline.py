@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Annotated, Any
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.core.estimator import estimator
@@ -142,6 +143,7 @@ class Pipeline(Model):
         kinds = [stage.KIND for stage in self.stages]
         return self.stages[kinds.index(choose("stage", kind, kinds))]
 
+    @naming_mistakes
     def explain(self, sentence: TreebankLike, stage: str | None = None) -> "list[Transition]":
         """The greedy transitions for one sentence, each with the templates that decided it.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.parser.evaluation.scores import check_same_words
 from rbmfeat.parser.treebank import CONLLU, Treebank, TreebankLike, as_treebank
 from rbmfeat.parser.treebank.converting import convert
@@ -10,6 +11,7 @@ from rbmfeat.parser.treebank.formats import PLUS
 GUIDE_COLUMNS = {"GUIDE_HEAD": "HEAD", "GUIDE_DEPREL": "DEPREL"}
 
 
+@naming_mistakes
 def with_guide(sentences: TreebankLike, parsed: TreebankLike) -> Treebank:
     """The sentences with a parse of them in two more columns, GUIDE_HEAD and GUIDE_DEPREL.
 

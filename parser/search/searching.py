@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
 from rbmfeat.core.files import PathLike
 from rbmfeat.parser.search.limits import Budget
@@ -25,6 +26,7 @@ _UNPARSED = "no word has a head: parse the sentences before searching for edges"
 _log = logging.getLogger(__name__)
 
 
+@naming_mistakes
 def search(treebank: TreebankLike, request: str | Request) -> Matches:
     """Finds every way in which a request matches a sentence.
 

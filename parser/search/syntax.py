@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
 from rbmfeat.core.files import PathLike, display_name, read_text
 from rbmfeat.parser.search.cursor import Cursor
@@ -36,6 +37,7 @@ _LEFT_OUT = {
 }
 
 
+@naming_mistakes
 def parse_request(text: str, name: str = "request") -> Request:
     """Parses a request. A mistake is raised with its line and column, under `name`.
 
@@ -52,6 +54,7 @@ def parse_request(text: str, name: str = "request") -> Request:
     return _Parser(Cursor(text, name)).request()
 
 
+@naming_mistakes
 def read_request(path: PathLike, encoding: str = "utf-8") -> Request:
     """Parses the request in a file."""
     text = ""

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -57,10 +58,17 @@ class Sources:
         """A copy for a model that goes on from this one's, and so has no other `vectors` or `encoder`."""
         if vectors and not (self.vectors and np.array_equal(vectors.matrix, self.vectors.matrix)):
             raise RbmfeatError("the model to start from has other vectors, or none: leave the vectors out")
-        if encoder and not (self.encoder and encoder.identity == self.encoder.identity):
-            raise RbmfeatError("the model to start from has another encoder, or none: leave the encoder out")
+        earlier = self.encoder
+        if encoder:
+            if not earlier or (encoder.fingerprint, encoder.layers) != (earlier.fingerprint, earlier.layers):
+                raise RbmfeatError(
+                    "the model to start from has another encoder, or none: leave the encoder out"
+                )
+            # Its files may have moved, but the weights that go on need their vectors computed as before.
+            settings = copy.copy(encoder.settings).set_params(quantised=earlier.method.in_8_bits)
+            earlier = replace(encoder, settings=settings, method=earlier.method)
         sources = copy.copy(self)
-        sources.context = ContextVectors(encoder or self.encoder) if self.encoder else None
+        sources.context = ContextVectors(earlier) if earlier else None
         sources._given, sources._made, sources._reads = (
             dict(self._given),
             dict(self._made),

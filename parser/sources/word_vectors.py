@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.caches import TypeCache
-from rbmfeat.core.files import PathLike
+from rbmfeat.core.files import PathLike, encoding_advice
 from rbmfeat.parser.sources.base import Scaling, SymbolSource, VectorSource
 from rbmfeat.parser.treebank import Column, Treebank
 from rbmfeat.vectors import WordVectors
@@ -25,11 +25,14 @@ class KeyedVectors(Protocol):
 
 VectorsLike = WordVectors | KeyedVectors | PathLike
 
+_ENCODING_ADVICE = "convert it first, by `rbmfeat vectors export` with --encoding"
+
 
 def model_vectors(given: VectorsLike) -> WordVectors:
     """Vectors rounded as a model file rounds them, so that saving changes no prediction."""
     if isinstance(given, str | os.PathLike):
-        return WordVectors.load(given).compacted()
+        with encoding_advice(_ENCODING_ADVICE):
+            return WordVectors.load(given).compacted()
     if isinstance(given, WordVectors):
         return given.compacted()
     return WordVectors(given.index_to_key, given.vectors[: len(given.index_to_key)]).compacted()

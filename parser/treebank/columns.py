@@ -93,7 +93,9 @@ def offsets(sizes: ArrayLike) -> NDArray[np.int64]:
 
 def cell(value: str) -> str:
     """A value as a column can hold it."""
-    if any(character in value for character in "\t\n\r\0"):
+    if "\0" in value:
+        raise RbmfeatError(f"{quoted(value)} cannot stand in a column: it holds a NUL character")
+    if any(character in value for character in "\t\n\r"):
         raise RbmfeatError(f"{quoted(value)} cannot stand in a column: it holds a tab or a line end")
     return value.strip(" ") or "_"
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from rbmfeat.core.files import PathLike
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.files import PathLike, guarding
 from rbmfeat.parser.treebank.formats import DataFormat, FormatLike, data_format
 from rbmfeat.parser.treebank.pseudoprojective import deprojectivise, has_marks, is_marked, projectivise
 from rbmfeat.parser.treebank.reading import stream_treebank, treebank_from_string
 from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.parser.treebank.trees import read_trees, with_trees
-from rbmfeat.parser.treebank.writers import treebank_writer
+from rbmfeat.parser.treebank.writers import is_treebank_format, treebank_writer
 
 # CoNLL-U and CoNLL-X have these in the same places, but mean different things by them.
 _EXACT_NAMES = ("DEPS", "MISC", "PHEAD", "PDEPREL")
@@ -78,6 +79,7 @@ def deprojectivised(
     return with_trees(treebank, deprojectivise(read_trees(treebank), strategy or "baseline", covered_root))
 
 
+@naming_mistakes
 def convert_file(
     source: PathLike,
     target: PathLike,
@@ -88,7 +90,14 @@ def convert_file(
     output_encoding: str | None = None,
     change: Callable[[Treebank], Treebank] = lambda treebank: treebank,
 ) -> None:
-    """Streams a file through `change`. The output's format and encoding default to the input's."""
-    with treebank_writer(target, output_encoding or encoding, output_format) as write:
+    """Streams a file through `change`. The output's format and encoding default to the input's.
+
+    The output may replace the input, unless it is no treebank, such as a table.
+    """
+    in_place = source if is_treebank_format(output_format) else None
+    with (
+        guarding([target], [format, output_format], in_place),
+        treebank_writer(target, output_encoding or encoding, output_format) as write,
+    ):
         for treebank in stream_treebank(source, format, encoding):
             write(change(treebank))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.core.files import PathLike, as_utf8, display_name, read_bytes
 from rbmfeat.ext.text.conll import ScanError, Scanner
@@ -28,6 +29,7 @@ Word = str | Sequence[str] | Mapping[str, Any]
 TreebankLike = Treebank | PathLike | Iterable[Sentence | Sequence[Word]]
 
 
+@naming_mistakes
 def stream_treebank(path: PathLike, format: FormatLike = None, encoding: str = "utf-8") -> Iterator[Treebank]:
     """A file of any size as a run of small treebanks; always at least one, which may be empty."""
     given = data_format(format)
@@ -37,6 +39,7 @@ def stream_treebank(path: PathLike, format: FormatLike = None, encoding: str = "
     return _scan(as_utf8(read_bytes(path), name, encoding), given, name)
 
 
+@naming_mistakes
 def read_treebank(path: PathLike, format: FormatLike = None, encoding: str = "utf-8") -> Treebank:
     """Reads a whole file.
 
@@ -58,6 +61,7 @@ def read_treebank(path: PathLike, format: FormatLike = None, encoding: str = "ut
     return concatenate(list(stream_treebank(path, format, encoding)))
 
 
+@naming_mistakes
 def treebank_from_string(text: str, format: FormatLike = None, name: str = "<string>") -> Treebank:
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
     if fault := re.search("[\0\ud800-\udfff]", lines):
@@ -67,6 +71,7 @@ def treebank_from_string(text: str, format: FormatLike = None, name: str = "<str
     return concatenate(list(_scan([f"{lines}\n".encode()], data_format(format), name)))
 
 
+@naming_mistakes
 def treebank_from_words(sentences: Iterable[Sequence[Word]], format: FormatLike = None) -> Treebank:
     """Sentences given as lists of words. The tag of a (form, tag) pair fills both tag columns."""
     format = data_format(format)

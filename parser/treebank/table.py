@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike
 from rbmfeat.ext.text import conll
@@ -199,6 +200,7 @@ class Treebank:
     def __repr__(self) -> str:
         return f"<Treebank {self.name!r}: {len(self):,} sentences, {self.n_words:,} words>"
 
+    @naming_mistakes
     def column(self, name: str) -> Column:
         """A column, whose strings are the distinct values in the order of their first use."""
         whole, key = self.format.split_key(name)
@@ -262,6 +264,7 @@ class Treebank:
             return conll.is_empty(*unchanged)
         return self.column_or_blank(name).strings in ([], ["_"])
 
+    @naming_mistakes
     def comment(self, key: str) -> Column:
         """Each sentence's value in its comment `# key = value`: "" for the bare key, and "_" for none."""
         return exporting.filled(self.comment_lines.per_sentence(key))
@@ -277,6 +280,7 @@ class Treebank:
         """An error that names the file and the line of a word."""
         return RbmfeatError(cause, self.file_of(word), int(self.lines[word]))
 
+    @naming_mistakes
     def with_columns(self, columns: Mapping[str, Column | Sequence[str]]) -> "Treebank":
         """A copy in which the named columns hold new values, one per word. All else is untouched.
 
@@ -299,6 +303,7 @@ class Treebank:
             raise RbmfeatError(f"column {name} needs one value per word")
         return as_cells(Column(ids, strings).take())
 
+    @naming_mistakes
     def with_comments(self, given: comments.Comments) -> "Treebank":
         """A copy in which comments such as `# genre = news` are set, by their keys. All else is untouched.
 
@@ -347,6 +352,7 @@ class Treebank:
 
         return search(self, request)
 
+    @naming_mistakes
     def write(self, path: PathLike, encoding: str = "utf-8", to: FormatLike = None) -> None:
         """Writes a file of the format `to`, by default its own."""
         from rbmfeat.parser.treebank.writers import treebank_writer
@@ -355,6 +361,7 @@ class Treebank:
             write(self)
 
 
+@naming_mistakes
 def concatenate(parts: Sequence[Treebank]) -> Treebank:
     """One treebank from several of one format."""
     if len(parts) == 1:

@@ -158,3 +158,11 @@ def test_nothing_gives_nothing(parser):
 def test_bad_requests_are_refused(parser, call, message):
     with pytest.raises(RbmfeatError, match=message):
         call(parser)
+
+
+def test_sampling_without_a_seed_draws_one_from_numpy(parser):
+    def sampled(seed):
+        np.random.seed(seed)
+        return str(parser.sample(5, random_state=None))
+
+    assert sampled(1) == sampled(1) != sampled(2)

@@ -65,3 +65,9 @@ def test_a_file_cannot_name_any_other_class(tmp_path):
     parser.save(tmp_path / "model")
     with pytest.raises(RbmfeatError, match="an unknown learner"):
         load(tmp_path / "model")
+
+
+def test_a_model_without_a_seed_is_loaded_without_one(tmp_path):
+    parser = Parser("bl", epochs=1, tagger=Tagger(epochs=1, random_state=None), random_state=None)
+    loaded = reloaded(parser, tmp_path / "model")
+    assert loaded.random_state is loaded.tagger.random_state is None

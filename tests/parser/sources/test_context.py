@@ -13,6 +13,7 @@ from rbmfeat import (
     FeatureModel,
     Parser,
     Pipeline,
+    PretrainedEncoder,
     RbmfeatError,
     RbmfeatWarning,
     Tagger,
@@ -21,7 +22,9 @@ from rbmfeat import (
     sample,
 )
 from rbmfeat.parser.features import b0, s0, s1
+from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.training import online
+from rbmfeat.vectors.encoders.hub import Method
 from rbmfeat.vectors.encoders.pretrained import PinnedEncoder
 from tests.conftest import need_torch
 from tests.encoders import MINILM, save_tiny_encoder
@@ -152,3 +155,12 @@ def test_mistakes(tiny_encoder):
             model.fit(TRAIN)
     with pytest.warns(RbmfeatWarning, match="no template reads the encoder"):
         assert Parser("bl", encoder=tiny_encoder, epochs=1).fit(TRAIN).encoder_ is None
+
+
+def test_going_on_keeps_the_earlier_way_of_computing_vectors():
+    old = PinnedEncoder(PretrainedEncoder("old place", [1]), "print", 8)
+    new = PinnedEncoder(PretrainedEncoder("new place", [1]), "print", 8, Method(True, True))
+    kept = Sources(None, (), old).continued(None, new).encoder
+    assert (kept.settings.name, kept.method) == ("new place", old.method)
+    with pytest.raises(RbmfeatError, match="another encoder"):
+        Sources(None, (), old).continued(None, PinnedEncoder(new.settings, "other", 8))
