@@ -1,4 +1,4 @@
-"""A treebank as a table with a row a word, and any such table as Python values, a frame, CSV or JSON Lines."""
+"""A treebank as a table of words, and any such table as Python values, a frame, CSV or JSON Lines."""
 
 import itertools
 import json

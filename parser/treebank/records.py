@@ -44,7 +44,7 @@ def read_records(
     Parameters
     ----------
     path : the file, which may be compressed; "-" is standard input.
-    text_field, id_field : the fields with the text and the id. Without the latter, records are numbered from 1.
+    text_field, id_field : the fields with the text and the id; without an id, records count from 1.
         All others become the document's `fields`, unless they are empty.
     format : jsonl, csv or tsv. By default, the file's extension tells.
 
@@ -153,7 +153,7 @@ def _objects(lines: Iterable[Line], name: str) -> Iterator[Record]:
         try:
             yield number, decode(line)
         except json.JSONDecodeError as error:
-            cause = f"the line is not a whole JSON object: {error.msg.removesuffix(' at')} at column {error.colno}"
+            cause = f"the line is not a whole JSON object: {error.msg}: column {error.colno}"
             raise RbmfeatError(cause, name, number) from None
         except (ValueError, RecursionError):
             raise RbmfeatError(
@@ -253,7 +253,7 @@ def _cells(lines: Iterator[Line], name: str, separator: str) -> Iterator[tuple[i
 
 
 def _has_bare_quotes(line: str, is_before_row: bool) -> bool:
-    """Whether the quotes in a whole row of TSV are part of its text, as scripts write it, unlike spreadsheets."""
+    """Whether the quotes in a whole row of TSV are part of its text, as a script would write them."""
     try:
         next(csv.reader([line], delimiter="\t", strict=True))
     except csv.Error as error:

@@ -39,7 +39,7 @@ def chunks(words):
             "die in Rom lebende Frau",
         ),
         (
-            "it/PRON/2/expl is/AUX/0/root Ann/PROPN/2/nsubj Lund/PROPN/3/flat ,/PUNCT/6/punct tired/ADJ/3/amod",
+            "it/PRON/2/expl is/AUX/0/root Ann/PROPN/2/nsubj Lund/PROPN/3/flat ,/PUNCT/6/punct old/ADJ/3/amod",
             "Ann Lund",
         ),
         ("the/_/2/det dog/_/3/nsubj barks/_/0/root", "the dog"),
