@@ -31,7 +31,7 @@ _HOPELESS = (
 )
 
 
-def _corpus(bench: Bench, words: int) -> Path:
+def corpus(bench: Bench, words: int) -> Path:
     """The English training trees again and again, each time in another order and with other nouns."""
     path = bench.work / f"search-{words}.conllu"
     if path.exists():
@@ -48,7 +48,7 @@ def _corpus(bench: Bench, words: int) -> Path:
     return path
 
 
-def _cpu_seconds(work: Callable[[], object]) -> float:
+def cpu_seconds(work: Callable[[], object]) -> float:
     start = time.process_time()
     work()
     return time.process_time() - start
@@ -70,10 +70,10 @@ def _refused(request: str, path: Path) -> None:
 
 def speed(bench: Bench) -> Table:
     """Processor time, the best of a few rounds. A count includes its own reading, as a stream."""
-    path = _corpus(bench, 1_000_000)
+    path = corpus(bench, 1_000_000)
     works = [partial(_read, path), partial(read_treebank, path)]
     works += [partial(_count, request, path) for request in _REQUESTS]
-    rounds = [list(map(_cpu_seconds, works)) for _ in range(_ROUNDS)]
+    rounds = [list(map(cpu_seconds, works)) for _ in range(_ROUNDS)]
     reading, whole, *counting = np.min(rounds, axis=0).tolist()
     rows: list[list[Cell]] = [
         ["reading as a stream", None, reading, 1.0],
@@ -82,7 +82,7 @@ def speed(bench: Bench) -> Table:
     for request, seconds in zip(_REQUESTS, counting, strict=True):
         rows.append([request, _count(request, path), seconds, seconds / reading])
     for request in _HOPELESS:
-        rows.append([f"refusing {request}", None, _cpu_seconds(partial(_refused, request, path)), None])
+        rows.append([f"refusing {request}", None, cpu_seconds(partial(_refused, request, path)), None])
     return Table(["a million words", "matches", "CPU s", "times reading"], rows)
 
 
@@ -90,7 +90,7 @@ def memory(bench: Bench) -> Table:
     request = _REQUESTS[0]
     rows: list[list[Cell]] = []
     for flags in (["--count"], ["--by", "O.upos"], [], ["--to", "csv"]):
-        paths = (_corpus(bench, words) for words in (1_000_000, 10_000_000))
+        paths = (corpus(bench, words) for words in (1_000_000, 10_000_000))
         small, large = (timed(*bench.rbmfeat, "search", request, path, *flags) for path in paths)
         peaks = round(small.megabytes), round(large.megabytes)
         rows.append([" ".join(flags) or "a concordance", *peaks, small.cpu_seconds, large.cpu_seconds])
