@@ -10,6 +10,7 @@ from pathlib import Path
 import analyses
 import building
 import builds
+import documents
 import encoders
 import latency
 import parsers
@@ -38,6 +39,8 @@ SECTIONS = {
     "sizes": analyses.sizes,
     "encoders": encoders.accuracy,
     "encoder-speed": encoders.speed,
+    "documents": documents.short_texts,
+    "tables": documents.tables,
     "search": searching.speed,
     "search-memory": searching.memory,
     "audit": building.mistakes,

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -30,9 +31,17 @@ from rbmfeat.parser.models import Model
 from rbmfeat.parser.search import Request, read_request, search, writing
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
 from rbmfeat.parser.transition.systems import ALGORITHMS
-from rbmfeat.parser.treebank import FORMATS, DataFormat, data_format, treebank_from_string, well_formed
+from rbmfeat.parser.treebank import (
+    FORMATS,
+    DataFormat,
+    concatenate,
+    data_format,
+    treebank_from_string,
+    well_formed,
+)
 from rbmfeat.parser.treebank.converting import convert, deprojectivised, projectivised
 from rbmfeat.parser.treebank.lifting import COVERED_ROOTS
+from rbmfeat.parser.treebank.records import read_records
 from rbmfeat.parser.treebank.totext import raw_text
 from rbmfeat.tools.annotators.auditing import audit
 from rbmfeat.tools.annotators.selecting import select
@@ -95,6 +104,12 @@ REQUEST = r"""pattern { e: V -[1=nsubj|obj, !2]-> N; V [upos=VERB, Tense<>Fut, !
   V ->> D; D << N; D.lemma <> N.lemma; e.label = "obj"|nsubj }  % a comment
 with { N -[^amod]-> * } without { X < V; X [MISC.SpaceAfter=No] } global { sent_id = re"dev-\d+" }
 """
+DOCUMENTS = {
+    "documents.jsonl": '{"id": 1, "body": "It isn\'t late.\\n\\nGo \\u00e9", "n": [1, {"a": null}]}\n'
+    '{"body": " We left", "id": "b c", "x=y": "one\\ntwo"}\n',
+    "documents.csv": 'Title;;\r\nid;body;note\r\n1;"We left;\nhe said ""no"".";=1\r\n;;\r\nb;Go;\r\n',
+    "documents.tsv": 'body\tid\n"Go" he said\t1\n"We\nleft"\t2\n',
+}
 NUMBERS = "a\t-1.5\t2\tleft\nb\t2e-3\t0\troot\n\nc\t_\t0\troot\n"
 NUMBERS_FORMAT = DataFormat("numbers", ("FORM", "SIZE", "HEAD", "DEPREL"), real=("SIZE",))
 
@@ -112,6 +127,10 @@ def targets() -> Iterator[Target]:
         yield Target(f"treebank.{format}", str(convert(DEV, format)), partial(use_treebank, parser, format))
     yield Target("raw.txt", RAW_TEXT, partial(use_text, parser))
     by_rule = Tagger(epochs=1).fit(TRAIN)
+    for name, content in DOCUMENTS.items():
+        yield Target(name, content, partial(use_documents, parser))
+    yield Target("tables.conllu", f"# newdoc id = a\n# meta::b = c\n{DEV}", use_tables)
+    yield Target("tables.plus", PLUS, use_tables)
     yield Target("raw-by-rule.txt", RAW_TEXT, partial(use_text, by_rule))
     words = Pipeline(tagger=False, morphology=False, lemmatiser=False, parser=False)
     yield Target("words.model", words.fit(treebank_from_string(RANGES)).save, use_text_model)
@@ -196,6 +215,28 @@ def use_search(treebank: Treebank | Path, request: Request | str) -> None:
     matches = search(treebank, request)
     assert len(list(writing.concordance([matches]))) == len(list(matches.records())) == len(matches)
     treebank_from_string("".join(writing.as_conllu([matches])))
+
+
+def use_documents(parser: Parser, path: Path) -> None:
+    """Each text gives the words that it gives alone, in CoNLL-U that can be read again."""
+    parser.parse_records(path, path.with_suffix(".out"), "body", "id")
+    parsed = read_treebank(path.with_suffix(".out"))
+    alone = concatenate(
+        [parser.parse_text(""), *(parser.parse_text(t) for _, t in read_records(path, "body", "id"))]
+    )
+    assert parsed.joined(["FORM", "HEAD"]).values() == alone.joined(["FORM", "HEAD"]).values()
+    assert len({sentence.sent_id for sentence in parsed}) == len(parsed)
+    use_tables(path.with_suffix(".out"))
+
+
+def use_tables(path: Path) -> None:
+    treebank, table = read_treebank(path), path.with_suffix(".table")
+    treebank.write(table, to="csv")
+    assert table.read_bytes().count(b"\n") == treebank.n_words + 1
+    treebank.write(table, to="jsonl")
+    assert len(list(map(json.loads, table.read_text("utf-8").splitlines()))) == len(treebank)
+    for sentence in treebank:
+        repr([sentence.document, sentence.noun_chunks, [token.phrase for token in sentence]])
 
 
 def use_numbers(path: Path) -> None:

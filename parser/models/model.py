@@ -5,7 +5,7 @@ import importlib.metadata
 import logging
 import os
 from abc import ABCMeta
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
@@ -14,7 +14,7 @@ from rbmfeat.core.container import Stored
 from rbmfeat.core.epochs import History, check_checkpoint
 from rbmfeat.core.errors import RbmfeatError, in_place_of, quoted, warn
 from rbmfeat.core.estimator import Estimator, estimator
-from rbmfeat.core.files import PathLike, check_apart
+from rbmfeat.core.files import PathLike, check_apart, display_name, guarding
 from rbmfeat.core.settings import Seed
 from rbmfeat.core.workers import run_in_order, thread_count
 from rbmfeat.parser.models import kinds, storage
@@ -38,8 +38,13 @@ from rbmfeat.parser.treebank import (
     stream_treebank,
     treebank_writer,
 )
+from rbmfeat.parser.treebank.documents import Document
+from rbmfeat.parser.treebank.fromdocuments import DocumentReading, TextLike, by_document, file_prefix
 from rbmfeat.parser.treebank.fromtext import PendingBatch, TextOptions, TextReader
 from rbmfeat.parser.treebank.rawtext import Tokenisation
+from rbmfeat.parser.treebank.records import read_records
+from rbmfeat.parser.treebank.spacing import Naming
+from rbmfeat.parser.treebank.writers import is_treebank_format
 from rbmfeat.text.patterns import PatternsLike
 from rbmfeat.vectors import WordVectors
 from rbmfeat.vectors.encoders.pretrained import PretrainedEncoder
@@ -320,15 +325,17 @@ class Model(Estimator, metaclass=ABCMeta):
     ) -> None:
         """Streams a file of any size to another, in the same encoding and, but for `to`, the same format.
 
-        The two may then be one file.
+        The two may then be one file. A table, such as `to="csv"` gives, is in UTF-8.
         """
         if to is not None:
             check_apart(target, source)
         if lexicon := as_lexicon(options.get("lexicon")):
-            check_apart(target, lexicon.path)
             options["lexicon"] = lexicon
         self._check_fitted()
-        with treebank_writer(target, encoding, to) as write:
+        with (
+            guarding([target], [format, to, lexicon and lexicon.path], in_place=source),
+            treebank_writer(target, encoding if is_treebank_format(to) else "utf-8", to) as write,
+        ):
             self.parse_stream(stream_treebank(source, format or self.format_, encoding), write, **options)
 
     @property
@@ -386,17 +393,97 @@ class Model(Estimator, metaclass=ABCMeta):
         ignore: PatternsLike = None,
         tokenised: bool = False,
         to: FormatLike = None,
+        document: str | None = None,
         **options: Any,
     ) -> None:
-        """Streams a file of raw text to one of CoNLL-U, or the format `to`, in UTF-8. See `parse_text`."""
+        """Streams a file of raw text to one of CoNLL-U, or the format `to`, in UTF-8. See `parse_text`.
+
+        With `document`, such as the file's name, that is its `# newdoc id`, and begins its sentences' ids.
+        """
         check_apart(target, source)
         if lexicon := as_lexicon(options.get("lexicon")):
             check_apart(target, lexicon.path)
         whole = whole_forms_of(options)
         reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
-        batches = self._text_reader(options.get("until")).file_batches(source, encoding, reading)
-        with treebank_writer(target, to=to) as write:
-            self.parse_stream(batches, write, **options)
+        naming = Naming.of(Document(document), file_prefix(document)) if document else None
+        batches = self._text_reader(options.get("until")).file_batches(source, encoding, reading, naming)
+        _write_text(self, batches, target, to, options)
+
+    @naming_mistakes
+    def parse_texts(
+        self,
+        texts: Iterable[TextLike],
+        language: str = "en",
+        sentence_per_line: bool = False,
+        *,
+        token_ranges: bool = False,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
+        **options: Any,
+    ) -> Iterator[Treebank]:
+        """For each text in turn, the treebank that `parse_text` would give, as a document.
+
+        Texts are taken as they are needed, and parsed in large batches on `n_jobs` threads.
+
+        Parameters
+        ----------
+        texts : strings, which are numbered from 1, or (id, string) pairs. An id may be a `Document`.
+
+        Examples
+        --------
+        >>> from rbmfeat import Parser, sample
+        >>> model = Parser("bl", tagger=True).fit(sample.path("train.conllu"))
+        >>> for parsed in model.parse_texts([("a", "We left. They stayed."), ("b", "Go!")]):
+        ...     print(parsed[0].document.id, [sentence.sent_id for sentence in parsed])
+        a ['a-1', 'a-2']
+        b ['b-1']
+        """
+        whole = whole_forms_of(options)
+        reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
+        documents = DocumentReading(self._text_reader(options.get("until")), "<text>", reading)
+        batches, threads = documents.document_batches(texts), thread_count(self.n_jobs)
+        run = Run(self.KIND, self.stages, self.DEFAULT_OPTIONS | options)
+
+        def parsed() -> Iterator[Treebank]:
+            yield from by_document(batches, run.annotate, threads)
+            run.warn()
+
+        return parsed()
+
+    @naming_mistakes
+    def parse_records(
+        self,
+        source: PathLike,
+        target: PathLike,
+        text_field: str,
+        id_field: str | None = None,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        *,
+        language: str = "en",
+        sentence_per_line: bool = False,
+        token_ranges: bool = True,
+        keep: PatternsLike = None,
+        ignore: PatternsLike = None,
+        tokenised: bool = False,
+        to: FormatLike = None,
+        prefix: str = "",
+        **options: Any,
+    ) -> None:
+        """Streams JSON Lines, CSV or TSV to CoNLL-U, or the format `to`, with a document for each record.
+
+        `read_records` describes the input, and `parse_text` the options. `prefix`, such as the file's name,
+        begins the ids of all sentences.
+        """
+        check_apart(target, source)
+        whole = whole_forms_of(options)
+        reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
+        reader, prefix = self._text_reader(options.get("until")), prefix and f"{file_prefix(prefix)}:"
+        records = read_records(source, text_field, id_field, format, encoding)
+        documents = DocumentReading(reader, display_name(source), reading, prefix, in_one_file=True)
+        _write_text(self, documents.document_batches(records), target, to, options)
+        documents.warn()
 
     # Saving.
 
@@ -407,9 +494,19 @@ class Model(Estimator, metaclass=ABCMeta):
         storage.save(self, path)
 
     @classmethod
+    @naming_mistakes
     def load(cls, path: PathLike, functions: Functions = ()) -> Self:
         """A saved model. A file holds no code, so the features' Python functions are passed again."""
         model = storage.load(path, functions)
         if not isinstance(model, cls):
             raise RbmfeatError(f"is a {model.KIND} file, where a {cls.KIND} file is needed", path)
         return model
+
+
+def _write_text(
+    model: Model, batches: Iterable[PendingBatch], target: PathLike, to: FormatLike, options: dict[str, Any]
+) -> None:
+    """Streams the analysis of raw text to a file, which replaces no format file and no lexicon."""
+    lexicon = as_lexicon(options.get("lexicon"))
+    with guarding([target], [to, lexicon and lexicon.path]), treebank_writer(target, to=to) as write:
+        model.parse_stream(batches, write, **options)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.errors import RbmfeatError, in_place_of
 from rbmfeat.parser.search.request import Request
 from rbmfeat.parser.search.syntax import parse_key
 from rbmfeat.parser.search.values import Values
@@ -218,4 +218,6 @@ class Matches(Sequence[Match]):
 def table_header(request: Request, keys: Sequence[str] = ()) -> list[str]:
     """The columns of a table of matches. A key that is among the usual ones is not repeated."""
     usual = [*SENTENCE_FIELDS, *(f"{node}.{name}" for node in request.nodes for name in NODE_FIELDS)]
+    if not all(isinstance(key, str) for key in keys):
+        raise in_place_of(TypeError(), "each key is a string of its own, such as 'X.lemma'")
     return list(dict.fromkeys([*usual, *keys]))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rbmfeat.core.arguments import naming_mistakes
-from rbmfeat.core.errors import RbmfeatError, quoted, warn
+from rbmfeat.core.errors import RbmfeatError, in_place_of, quoted, warn
 from rbmfeat.core.files import PathLike
 from rbmfeat.parser.search.limits import Budget
 from rbmfeat.parser.search.matches import Matches
@@ -17,10 +17,12 @@ from rbmfeat.parser.search.matching import Matcher
 from rbmfeat.parser.search.request import LABEL_PARTS, Request
 from rbmfeat.parser.search.syntax import parse_request
 from rbmfeat.parser.search.values import Values, presence
-from rbmfeat.parser.treebank import Treebank, TreebankLike, as_treebank
+from rbmfeat.parser.treebank import Treebank, TreebankLike, as_treebank, stream_treebank
 from rbmfeat.parser.treebank.documents import Continuation
 
 BATCH_WORDS = 50_000
+
+Chunks = Iterable[Treebank] | Treebank | PathLike  # of one file
 
 _UNPARSED = "no word has a head: parse the sentences before searching for edges"
 _log = logging.getLogger(__name__)
@@ -46,7 +48,7 @@ def search(treebank: TreebankLike, request: str | Request) -> Matches:
     running = Search(request)
     treebank = as_treebank(treebank)
     sentences, words = [], []
-    for part in running.matches(treebank.batches(BATCH_WORDS), documents=False):
+    for part in running.matches(treebank, documents=False):
         sentences.append(part.sentences + part.preceding)
         words.append(part.words + treebank.starts[part.preceding])
     running.warn_of_absent()
@@ -69,12 +71,12 @@ class Search:
         self._budget = Budget()
         self._was_found: dict[str, bool] = {}  # by the warning to give if it never is
 
-    def count(self, chunks: Iterable[Treebank]) -> int:
+    def count(self, chunks: Chunks) -> int:
         """The number of matches in the chunks of one file."""
         batches = self._batches(chunks, documents=False)
         return sum(Matcher(self.request, values, self._budget).count() for values in batches)
 
-    def matches(self, chunks: Iterable[Treebank], documents: bool = True) -> Iterator[Matches]:
+    def matches(self, chunks: Chunks, documents: bool = True) -> Iterator[Matches]:
         """The matches in each chunk of one file.
 
         Without `documents`, which saves time, they do not know of a document that began in an earlier chunk.
@@ -96,9 +98,9 @@ class Search:
             if not was_found:
                 warn(warning)
 
-    def _batches(self, chunks: Iterable[Treebank], documents: bool) -> Iterator[Values]:
+    def _batches(self, chunks: Chunks, documents: bool) -> Iterator[Values]:
         file = Continuation()
-        for chunk in chunks:
+        for chunk in _as_chunks(chunks):
             self._budget.refill(chunk.n_words)
             if documents or self.request.reads_metadata:
                 chunk, _ = file.follow(chunk)
@@ -116,6 +118,18 @@ class Search:
                     self._was_found[warning] = bool(presence(name, column).any())
         if self.request.reads_trees and not self._was_found.get(_UNPARSED):
             self._was_found[_UNPARSED] = not values.treebank.is_empty("HEAD")
+
+
+def _as_chunks(given: Chunks) -> Iterator[Treebank]:
+    if isinstance(given, str | os.PathLike):
+        given = stream_treebank(given)
+    elif isinstance(given, Treebank):
+        given = given.batches(BATCH_WORDS)
+    for chunk in given if isinstance(given, Iterable) else [given]:
+        if not isinstance(chunk, Treebank):
+            cause = f"chunks must be a path or treebanks, not a {type(chunk).__name__}"
+            raise in_place_of(TypeError(), cause)
+        yield chunk
 
 
 def treebank_files(paths: Iterable[PathLike], pattern: str | None = None) -> Iterator[PathLike]:

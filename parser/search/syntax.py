@@ -65,6 +65,7 @@ def read_request(path: PathLike, encoding: str = "utf-8") -> Request:
     return parse_request(text, display_name(path))
 
 
+@naming_mistakes
 def parse_key(text: str, request: Request) -> Key:
     """What to count by or to show: "X.lemma", "e.label", or metadata as "meta.genre" or just "genre"."""
     text = unicodedata.normalize("NFC", text.strip())

@@ -4,6 +4,7 @@
 `# newdoc` or the end of the file.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -11,13 +12,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.tables import printable
 from rbmfeat.parser.treebank.columns import Column
+from rbmfeat.text.composing import composed
 
 if TYPE_CHECKING:
     from rbmfeat.parser.treebank.table import Treebank
 
 FIELD_PREFIX = "meta::"
 _OPENING_KEYS = ("newdoc", "newdoc id")
+_BREAKS = re.compile("[\t\n\r\v\f\x85\u2028\u2029]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +33,19 @@ class Document:
 
     def comments(self) -> list[str]:
         """The lines that open the document."""
-        opening = "# newdoc" if self.id is None else f"# newdoc id = {self.id}"
-        return [opening, *(f"# {FIELD_PREFIX}{name} = {value}" for name, value in self.fields.items())]
+        own_id = one_line(self.id or "")
+        lines = [f"# newdoc id = {own_id}" if own_id else "# newdoc"]
+        for name, value in self.fields.items():
+            key = FIELD_PREFIX + one_line(name).replace("=", "_")
+            lines.append(f"# {key} = {one_line(value)}".removesuffix(" = "))
+        return lines
+
+
+def one_line(text: str) -> str:
+    """The text as a comment can hold it: in NFC, and with one space for a run of line breaks or tabs."""
+    if not text.isprintable():
+        text = printable(_BREAKS.sub(" ", text))
+    return composed(text).strip()
 
 
 NO_DOCUMENT = Document()  # of the sentences before a file's first `# newdoc`

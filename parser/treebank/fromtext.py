@@ -1,10 +1,11 @@
 """Raw text as CoNLL-U that gives the text back, whatever finds its tokens."""
 
+import copy
 import itertools
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,13 @@ from rbmfeat.core.errors import RbmfeatError, in_place_of, warn
 from rbmfeat.core.files import PathLike, check_encoding, display_name, read_characters
 from rbmfeat.core.workers import poll
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS
-from rbmfeat.parser.treebank.spacing import token_forms, token_treebank, without_splitting
+from rbmfeat.parser.treebank.spacing import (
+    Naming,
+    token_forms,
+    token_treebank,
+    with_token_ranges,
+    without_splitting,
+)
 from rbmfeat.parser.treebank.spacing import with_words as with_words
 from rbmfeat.parser.treebank.table import Treebank, concatenate
 from rbmfeat.text.atoms import LINE_END, PARAGRAPH_END, Tokens
@@ -36,6 +43,8 @@ _LOOKAHEAD = 10  # tokens; a sentence's end nearer than this to the end of an op
 LONGEST_KEPT = 2000  # characters; the same for texts with tokens to keep
 _WIDEST_LINE = 1000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_JSON_LINES = re.compile(r'\s*+\{\s*+"[^"\n]*+"\s*+:')
+_CONLLU = re.compile(r"(?:\s*+#.*+)*+\s*+[\d.-]++(?:\t[^\t\n]*+){9}")
 
 # Makes one batch of sentences. Any thread may call it, once those before it have been started.
 PendingBatch = Callable[[], Treebank]
@@ -135,18 +144,44 @@ class TextReader(TokenFinder, TokenSplitter):
             if isinstance(text, os.PathLike):
                 advice = "parse_text_file reads a file"
             raise RbmfeatError(f"raw text is one string, not a {type(text).__name__}; {advice}")
-        if not text.isascii() and (fault := _SURROGATE.search(text)):
-            line = text.count("\n", 0, fault.end()) + 1
-            raise RbmfeatError(f"{fault[0]!r} is not a character of text", "<text>", line)
-        return _Reading(self, "<text>", options).batches([text])
+        check_characters(text, "<text>")
+        return Reading(self, "<text>", options).batches([text])
 
-    def file_batches(self, path: PathLike, encoding: str, options: TextOptions) -> Iterator[PendingBatch]:
+    def file_batches(
+        self, path: PathLike, encoding: str, options: TextOptions, naming: Naming | None = None
+    ) -> Iterator[PendingBatch]:
         """`stream`, as work that threads can share."""
         if not isinstance(path, str | os.PathLike):
             raise in_place_of(TypeError(), f"a file of text is named by a path, not a {type(path).__name__}")
         check_encoding(encoding)
         is_pipe = path == "-" or not os.path.isfile(path)
-        return _Reading(self, display_name(path), options).batches(read_characters(path, encoding), is_pipe)
+        name = display_name(path)
+        chunks = _warning_of_formats(read_characters(path, encoding), name)
+        return Reading(self, name, options).named(name, naming or Naming()).batches(chunks, is_pipe)
+
+
+def check_characters(text: str, name: str) -> None:
+    if not text.isascii() and (fault := _SURROGATE.search(text)):
+        line = text.count("\n", 0, fault.end()) + 1
+        raise RbmfeatError(f"{fault[0]!r} is not a character of text", name, line)
+
+
+def _warning_of_formats(chunks: Iterator[str], name: str) -> Iterator[str]:
+    """The chunks of a file, with a warning if the first is plainly no running text."""
+    first = next(chunks, "")
+    if _JSON_LINES.match(first):
+        warn(f"{name} looks like JSON Lines, but is read as raw text; --text-field NAME reads its records")
+    elif _CONLLU.match(first):
+        warn(f"{name} looks like CoNLL-U, but is read as raw text; without --text it is read as a treebank")
+    yield first
+    yield from chunks
+
+
+def sentence_starts(tokens: Tokens, by_line: bool) -> NDArray[np.int64]:
+    """The first token of each sentence, and the end of the last."""
+    ends = tokens.gaps >= LINE_END if by_line else tokens.ends_sentence | (tokens.gaps == PARAGRAPH_END)
+    ends[-1:] = True
+    return np.append(0, np.flatnonzero(ends) + 1)
 
 
 class _Handover(NamedTuple):
@@ -159,7 +194,7 @@ class _Handover(NamedTuple):
     column: int = 0  # at which it starts in its line
 
 
-class _Reading:
+class Reading:
     """One text on its way through a reader.
 
     Passages are tokenised side by side. Each then waits for the one before it, to number its sentences.
@@ -172,7 +207,13 @@ class _Reading:
         self.whole = whole_forms(frozenset(options.whole)) if options.whole else None
         self.finder = PerThread(partial(reader.token_finder, options))
         self.splitter = PerThread(reader.token_splitter)
-        self.has_warned = False
+        self.naming, self.in_one_file, self.has_warned = Naming(), False, False
+
+    def named(self, name: str, naming: Naming) -> "Reading":
+        """The same reading for a text with this name in messages, and these names for its sentences."""
+        reading = copy.copy(self)
+        reading.name, reading.naming = name, naming
+        return reading
 
     def batches(self, chunks: Iterable[str], promptly: bool = False) -> Iterator[PendingBatch]:
         before, continues = Future[_Handover](), False
@@ -195,17 +236,26 @@ class _Reading:
             if not after.done():
                 after.set_exception(error)
             raise
+        return self.split(tokens, kept)
+
+    def split(self, tokens: Treebank, kept: NDArray[np.bool_]) -> Treebank:
+        """Sentences of tokens as sentences of words. Those that are `kept`, or whole forms, stay one."""
         if self.whole:
             kept |= tokens.column("FORM").flags(self.whole.__contains__)
         return without_splitting(tokens, self.splitter.get()(tokens), kept)
 
-    def _found(self, text: str, column: int) -> tuple[Tokens, NDArray[np.bool_]]:
-        """The tokens of a text that starts at this column of a line, and which of them `keep` matches."""
+    def found(
+        self, text: str, column: int = 0, texts: Sequence[Sequence[int]] = ()
+    ) -> tuple[Tokens, NDArray[np.bool_]]:
+        """The tokens of a text that starts at this column of a line, and which of them `keep` matches.
+
+        `texts` are as for `with_declared`.
+        """
         text = " " * column + text
         tokens = given_tokens(text) if self.options.tokenised else self.finder.get()(text)
         kept = np.zeros(len(tokens.starts), bool)
         if self.keep or self.whole:
-            tokens, kept = with_declared(text, tokens, self.keep, self.whole, self.options.last_gap)
+            tokens, kept = with_declared(text, tokens, self.keep, self.whole, self.options.last_gap, texts)
         if column:
             dropped = [(start - column, end - column) for start, end in tokens.dropped]
             starts, ends = tokens.starts - column, tokens.ends - column
@@ -217,7 +267,7 @@ class _Reading:
     ) -> tuple[Treebank, NDArray[np.bool_]]:
         shown = passage.shown
         text = composed(shown)
-        tokens, kept = self._found(text, column)
+        tokens, kept = self.found(text, column)
         sentences = self._finished_sentences(tokens, passage)
         count = sentences[-1]
         if count < len(tokens.starts):
@@ -241,21 +291,18 @@ class _Reading:
         if self.ignore:
             codes, spans = CHARACTERS.read(passage.text[:rest]), places
         forms = token_forms(tokens, count) if self.ignore or tokens.dropped else None
-        found = token_treebank(codes, spans, sentences, gaps == PARAGRAPH_END, earlier.sentences + 1, forms)
-        if self.options.token_ranges:
-            found = found.with_columns({"MISC.TokenRange": list(map("{}:{}".format, *ranges.tolist()))})
+        numbered = enumerate((gaps[:-1] == PARAGRAPH_END).tolist(), earlier.sentences + 1)
+        headings = list(itertools.starmap(self.naming.heading, numbered))
+        is_followed = self.in_one_file and passage.is_closed
+        found = token_treebank(codes, spans, sentences, headings, forms, None, is_followed)
         lines = passage.line + np.flatnonzero(codes == ord("\n")).searchsorted(spans[0])
-        return replace(found, name=self.name, lines=lines, spans=ranges.T), kept[:count]
+        found = replace(found, name=self.name, lines=lines, spans=ranges.T)
+        return with_token_ranges(found) if self.options.token_ranges else found, kept[:count]
 
     def _finished_sentences(self, tokens: Tokens, passage: Passage) -> NDArray[np.int64]:
         """The first token of each sentence that surely ends in this passage, and the end of the last."""
         count = len(tokens.starts)
-        if self.options.by_line:
-            ends = tokens.gaps >= LINE_END
-        else:
-            ends = tokens.ends_sentence | (tokens.gaps == PARAGRAPH_END)
-        ends[-1:] = True
-        starts = np.append(0, np.flatnonzero(ends) + 1)
+        starts = sentence_starts(tokens, self.options.by_line)
         sure = count if passage.is_closed else max(count - _LOOKAHEAD, 0)
         if (self.keep or self.whole) and not passage.is_closed:
             sure = min(sure, int(tokens.ends.searchsorted(len(tokens.codes) - LONGEST_KEPT)))

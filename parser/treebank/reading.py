@@ -9,7 +9,7 @@ from typing import Any
 
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted
-from rbmfeat.core.files import PathLike, as_utf8, display_name, read_bytes
+from rbmfeat.core.files import PathLike, as_utf8, check_encoding, display_name, read_bytes
 from rbmfeat.ext.text.conll import ScanError, Scanner
 from rbmfeat.parser.treebank import plus
 from rbmfeat.parser.treebank.columns import cell
@@ -32,6 +32,7 @@ TreebankLike = Treebank | PathLike | Iterable[Sentence | Sequence[Word]]
 @naming_mistakes
 def stream_treebank(path: PathLike, format: FormatLike = None, encoding: str = "utf-8") -> Iterator[Treebank]:
     """A file of any size as a run of small treebanks; always at least one, which may be empty."""
+    check_encoding(encoding)
     given = data_format(format)
     if given.layout:  # that was another file's; one without a declaration of its own is plain CoNLL-U
         given = replace(CONLLU, real=given.real)

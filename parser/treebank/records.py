@@ -5,13 +5,14 @@ import io
 import itertools
 import json
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, choose, quoted
-from rbmfeat.core.files import PathLike, display_name, read_characters
+from rbmfeat.core.files import PathLike, check_encoding, display_name, read_characters
 from rbmfeat.parser.treebank.documents import Document
 from rbmfeat.parser.treebank.writers import extension
 
@@ -54,14 +55,26 @@ def read_records(
     >>> list(read_records("notes.csv", "note"))
     [(Document(id='1', fields={'day': 'Monday'}), 'It rained.')]
     """
-    name, format = display_name(path), record_format(path, format)
+    name, format = display_name(path), _record_format(path, format)
+    check_encoding(encoding)
     wanted = [field.strip() for field in ([text_field] if id_field is None else [text_field, id_field])]
     lines = enumerate(_lines(read_characters(path, encoding), name), 1)
     records = _objects(lines, name) if format == "jsonl" else _rows(lines, name, wanted, format)
     return _documents(records, name, *wanted)
 
 
-def record_format(path: PathLike, format: str | None) -> str:
+def check_fields(text_field: str | None, id_field: str | None, format: object) -> None:
+    """Refuses options for documents that do not go together, before any file is read."""
+    if text_field is not None:
+        if format is not None:
+            choose("format of documents", str(format), RECORD_FORMATS)
+    elif id_field is not None:
+        raise RbmfeatError("--id-field needs --text-field")
+    elif isinstance(format, str) and format.lower() in RECORD_FORMATS and not os.path.isfile(format):
+        raise RbmfeatError(f"--format {format} is for documents: name their text's field with --text-field")
+
+
+def _record_format(path: PathLike, format: str | None) -> str:
     """One of `RECORD_FORMATS`: the one that is given, or else that of the file's extension."""
     if format is not None:
         return choose("format of documents", format, RECORD_FORMATS)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.parser.treebank.columns import Column, offsets
+from rbmfeat.parser.treebank.columns import Column, distinct, offsets
+from rbmfeat.parser.treebank.documents import Document
 from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import treebank_from_string
 from rbmfeat.parser.treebank.surface import surface_tokens
@@ -26,26 +28,59 @@ _ESCAPES = {ord(character): f"\\u{ord(character):04X}" for character in WHITE_SP
 _ESCAPES |= str.maketrans({" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": r"\\"})
 
 
+class Naming(NamedTuple):
+    """What the sentences of one text are called."""
+
+    opening: str = ""  # the lines above the first
+    prefix: str = ""  # of their ids
+
+    @classmethod
+    def of(cls, document: Document, stem: str) -> "Naming":
+        """Those of a document, whose sentences' ids are the stem, a hyphen and their number."""
+        return cls("\n".join(document.comments()) + "\n", f"{stem}-")
+
+    def heading(self, number: int, opens_paragraph: bool) -> str:
+        """The lines above the `# text` of the sentence with this number, from 1."""
+        paragraph = "# newpar\n" if opens_paragraph else ""
+        return f"{self.opening if number == 1 else ''}{paragraph}# sent_id = {self.prefix}{number}\n"
+
+
 def token_treebank(
     codes: NDArray[np.uint32],
     spans: NDArray[np.int64],
     starts: NDArray[np.int64],
-    new_paragraphs: NDArray[np.bool_],
-    first_number: int,
+    headings: Sequence[str],
     forms: Column | None = None,
+    texts: NDArray[np.int64] | None = None,
+    are_followed: bool = False,
 ) -> Treebank:
-    """CoNLL-U sentences, numbered from `first_number`, of which s has the tokens starts[s] : starts[s + 1].
+    """CoNLL-U sentences, of which s has the lines `headings[s]` and the tokens starts[s] : starts[s + 1].
 
     Token t is codes[spans[0, t] : spans[1, t]], and all that lies outside tokens is kept as spacing.
     Unless `forms` are given, a token's form is what is written, with one space for any white space.
+    If the codes hold several `texts`, each with a start and an end, what lies between those is left out.
+    If they `are_followed` by others, none ends in `SpaceAfter=No`.
     """
     count = spans.shape[1]
+    texts = np.array([[0, len(codes)]]) if texts is None else texts
+    edges = spans[0].searchsorted(texts)
+    is_filled = edges[:, 0] < edges[:, 1]
+    texts, firsts, lasts = texts[is_filled], edges[is_filled, 0], edges[is_filled, 1] - 1
     written = Column.of_spans(codes, spans[0], spans[1])
-    gaps = Column.of_spans(codes, spans[1], np.append(spans[0], len(codes))[1:])
+    gap_ends = np.append(spans[0], len(codes))[1:]
+    gap_ends[lasts] = texts[:, 1]
+    gaps = Column.of_spans(codes, spans[1], gap_ends)
+    if are_followed:
+        gaps.ids[lasts[spans[1, lasts] == texts[:, 1]]] = len(gaps.strings)
+        gaps = Column(gaps.ids, [*gaps.strings, " "]).take()
     keys = {}
-    if count and spans[0, 0] > 0:
-        opening = _escaped(_text(codes[: spans[0, 0]]))
-        keys["MISC.SpacesBefore"] = Column((np.arange(count) > 0).astype(np.int32), [opening, "_"])
+    if (spans[0, firsts] > texts[:, 0]).any():
+        openings = Column.of_spans(codes, texts[:, 0], spans[0, firsts])
+        ids = np.full(count, len(openings.strings), np.int32)
+        ids[firsts] = openings.ids
+        keys["MISC.SpacesBefore"] = Column(ids, [*openings.strings, ""]).mapped(
+            lambda gap: _escaped(gap) or "_"
+        )
     if forms is None:
         forms = written.mapped(_form) if _SPACES.search("".join(written.strings)) else written
     if forms is not written:
@@ -55,7 +90,7 @@ def token_treebank(
             keys["MISC.SpacesInToken"] = written.mapped(_escaped).replaced(is_same, Column.blank(count))
     before = np.zeros(count, np.int32)
     before[starts[:-1]] = np.arange(1, len(starts))
-    comments = ["", *_comments(forms, gaps, starts, new_paragraphs, first_number)]
+    comments = ["", *_comments(forms, gaps, starts, headings)]
     columns = {_FORM: forms, _MISC: gaps.mapped(_space_after)}
     lines = np.zeros(count, np.int64)
     return Treebank(
@@ -76,8 +111,18 @@ def token_forms(tokens: Tokens, count: int) -> Column:
     return forms.mapped(lambda written: composed(_form(written)))
 
 
-def _text(codes: NDArray[np.uint32]) -> str:
-    return codes.astype("<u4").tobytes().decode("utf-32-le")
+def with_token_ranges(tokens: Treebank) -> Treebank:
+    """The tokens with their `spans` as `TokenRange`, the last key in MISC."""
+    assert tokens.spans is not None
+    (starts, ends), misc = tokens.spans.T, tokens.column("MISC")
+    others = ["" if value == "_" else f"{value}|" for value in misc.strings]
+    lowest = starts.min(initial=2**62)  # which keeps the keys small
+    shape = int((ends - lowest).max(initial=0)) + 1, int((ends - starts).max(initial=0)) + 1, len(others) + 1
+    ids, keys = distinct(np.ravel_multi_index((starts - lowest, ends - starts, misc.ids), shape))
+    firsts, sizes, kinds = np.unravel_index(keys, shape)
+    values = zip(kinds.tolist(), (lowest + firsts).tolist(), (lowest + firsts + sizes).tolist(), strict=True)
+    ranged = Column(ids, [f"{others[kind]}TokenRange={start}:{end}" for kind, start, end in values])
+    return replace(tokens, changed={**tokens.changed, _MISC: ranged})
 
 
 def _escaped(spacing: str) -> str:
@@ -96,24 +141,16 @@ def _space_after(gap: str) -> str:
     return f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No"
 
 
-def _comments(
-    forms: Column,
-    gaps: Column,
-    starts: NDArray[np.int64],
-    new_paragraphs: NDArray[np.bool_],
-    first_number: int,
-) -> list[str]:
+def _comments(forms: Column, gaps: Column, starts: NDArray[np.int64], headings: Sequence[str]) -> list[str]:
     """The lines above each sentence."""
     is_spaced = gaps.flags(bool)
     is_spaced[starts[1:] - 1] = False
     pieces = [""] * (2 * len(is_spaced))
     pieces[::2], pieces[1::2] = forms.values(), Column(is_spaced.astype(np.int32), ["", " "]).values()
-    comments = []
-    for sentence, (first, end) in enumerate(pairwise((2 * starts).tolist())):
-        paragraph = "# newpar\n" if new_paragraphs[sentence] else ""
-        text = "".join(pieces[first:end])
-        comments.append(f"{paragraph}# sent_id = {first_number + sentence}\n# text = {text}\n")
-    return comments
+    return [
+        f"{heading}# text = {''.join(pieces[first:end])}\n"
+        for heading, (first, end) in zip(headings, pairwise((2 * starts).tolist()), strict=True)
+    ]
 
 
 def with_words(tokens: Treebank, choices: NDArray[np.integer], splits: Sequence[Sequence[str]]) -> Treebank:

@@ -173,6 +173,23 @@ class Treebank:
         documents = self.known_documents and self.known_documents.take(slice(first, end))
         return self._of_words(words, starts, self.scanned and self.scanned.part(first, end, words), documents)
 
+    def divided(self, counts: Sequence[int]) -> Iterator["Treebank"]:
+        """Consecutive parts of so many sentences each, each a treebank of its own, quicker than by `part`."""
+        data, fields, bounds = self.rows
+        cuts = offsets(counts)
+        words, places = self.starts[cuts], bounds[cuts]
+        fields = fields - np.repeat(places[:-1], np.diff(words))[:, None]
+        pairs = (itertools.pairwise(array.tolist()) for array in (cuts, words, places))
+        for (first, end), (start, stop), (begin, finish) in zip(*pairs, strict=True):
+            yield Treebank(
+                self.format,
+                self.name,
+                starts=self.starts[first : end + 1] - start,
+                lines=self.lines[start:stop],
+                spans=None if self.spans is None else self.spans[start:stop],
+                scanned=Rows(data[begin:finish], fields[start:stop], bounds[first : end + 1] - begin),
+            )
+
     def _of_words(
         self,
         words: slice | NDArray[np.int64],
@@ -264,7 +281,6 @@ class Treebank:
             return conll.is_empty(*unchanged)
         return self.column_or_blank(name).strings in ([], ["_"])
 
-    @naming_mistakes
     def comment(self, key: str) -> Column:
         """Each sentence's value in its comment `# key = value`: "" for the bare key, and "_" for none."""
         return exporting.filled(self.comment_lines.per_sentence(key))

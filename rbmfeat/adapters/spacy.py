@@ -25,7 +25,7 @@ import spacy
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.scorer import Scorer
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 from spacy.util import DummyTokenizer, minibatch, raise_error
 
@@ -172,6 +172,7 @@ class Component:
             for sentence in own:
                 arcs |= _copy_back([token for token, _ in sentence], next(parsed))
             _finish(doc, arcs, {token.i for sentence in own for token, _ in sentence})
+            doc.noun_chunks_iterator = noun_chunks
 
     def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
         from rbmfeat.text.patterns import as_strings
@@ -302,6 +303,25 @@ def _finish(doc: Doc, arcs: dict[int, tuple[int, str]], words: set[int]) -> None
         doc.from_array(["HEAD", "DEP"], np.stack([heads, labels], 1))
 
 
+def noun_chunks(words: Doc | Span) -> Iterator[tuple[int, int, int]]:
+    """The chunks of `Sentence.noun_chunks` in spaCy's form: a start, an end and a label."""
+    from rbmfeat.parser.treebank import chunks
+
+    doc = words.doc
+    if not doc.has_annotation("DEP"):
+        raise RbmfeatError("noun chunks need a tree: run the rbmfeat component first")
+    start, end = (words.start, words.end) if isinstance(words, Span) else (0, len(doc))
+    for sentence in words.sents:
+        tokens = [token for token in sentence if token.pos_ != "SPACE"]
+        places = {token.i: place for place, token in enumerate(tokens)}
+        parents = [-1 if token.head.i == token.i else places.get(token.head.i, -1) for token in tokens]
+        tags, labels = [token.pos_ for token in tokens], [token.dep_ for token in tokens]
+        for chunk in chunks.noun_chunks(tags, parents, labels):
+            first, last = tokens[chunk.first].i, tokens[chunk.end - 1].i
+            if start <= first and last < end:
+                yield first, last + 1, doc.vocab.strings.add("NP")
+
+
 @Language.factory(
     "rbmfeat",
     assigns=[f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep", "is_sent_start")],
@@ -335,6 +355,7 @@ def make_component(
     given = {option: value for option, value in options.items() if value}
     component = Component(model, nlp.lang or "xx", given, name, reading)
     component.set_error_handler(nlp.default_error_handler)
+    nlp.vocab.get_noun_chunks = noun_chunks  # for a `Doc` that comes from bytes, or from another process
     return component
 
 

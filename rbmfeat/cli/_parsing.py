@@ -34,7 +34,8 @@ class Input:
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> "Input":
-        return cls(**{field.name: parameters[field.name] for field in fields(cls)})
+        own = {field.name: parameters[field.name] for field in fields(cls)}
+        return cls(**own | {"text": own["text"] or parameters.get("text_field") is not None})
 
     @property
     def is_raw(self) -> bool:
@@ -74,6 +75,15 @@ text_options = _options.together(
 )
 
 
+documents = _options.together(
+    click.option(
+        "--text-field",
+        metavar="NAME",
+        help="Read documents, whose texts are in this field. --format is then jsonl, csv or tsv.",
+    ),
+    click.option("--id-field", metavar="NAME", help="The field with each one's id.  [default: its number]"),
+    click.option("--to", metavar="FORMAT", help="Write csv, jsonl or another format, in place of CoNLL-U."),
+)
 lexicon = click.option(
     "--lexicon", type=_options.INPUT, help="A table of forms with lemmas or tags, which win over the model's."
 )

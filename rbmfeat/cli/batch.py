@@ -19,6 +19,7 @@ from rbmfeat.tools.batch import parse_folder
 @click.option("--retag", is_flag=True, default=None, help="Replace the input's tags with the model's.")
 @click.option("--confidence", is_flag=True, default=None, help="Write each arc's confidence in MISC.")
 @_parsing.text_options
+@_parsing.documents
 @_parsing.lexicon
 @_parsing.until
 @_options.clear_deps
@@ -31,7 +32,10 @@ from rbmfeat.tools.batch import parse_folder
 def command(
     model: str, folder: str, output: str, jobs: int, dask: str | None, data_format: str | None, **options: Any
 ) -> None:
-    """Parse every file in FOLDER and its subfolders, to files of the same names."""
+    """Parse every file in FOLDER and its subfolders, to files of the same names.
+
+    With --text-field or --to, each name gains the output's extension.
+    """
     given = {name: value for name, value in options.items() if value is not None}
     with dask_cluster(dask):
         parse_folder(

@@ -7,22 +7,37 @@ import click
 from rbmfeat.cli import _options, _parsing
 from rbmfeat.parser.models import load
 from rbmfeat.parser.sources import Functions
+from rbmfeat.parser.treebank.records import check_fields
 
 
 @click.command()
 @_parsing.options("The treebank to write.", in_place=True)
 @click.option("--partial", is_flag=True, help="Keep the input's arcs and parse the rest.")
 @click.option("--confidence", is_flag=True, help="Write each arc's confidence in MISC.")
+@_parsing.documents
 @_parsing.lexicon
 @_parsing.until
 @_options.clear_deps
 def command(
-    functions: Functions, model: str, given: _parsing.Input, output: str, threads: int, **flags: Any
+    functions: Functions,
+    model: str,
+    given: _parsing.Input,
+    output: str,
+    threads: int,
+    text_field: str | None,
+    id_field: str | None,
+    **flags: Any,
 ) -> None:
     """Parse IN (standard input by default) with MODEL. In a treebank, only arcs and empty columns change."""
+    check_fields(text_field, id_field, given.data_format)
     loaded = load(model, functions).set_params(n_jobs=threads)
     options = _options.given_flags(flags)
-    if given.is_raw:
+    if text_field is not None:
+        options |= given.reading.keywords | {"token_ranges": True}
+        loaded.parse_records(
+            given.source, output, text_field, id_field, given.data_format, given.encoding, **options
+        )
+    elif given.is_raw:
         loaded.parse_text_file(given.source, output, given.encoding, **given.reading.keywords, **options)
     else:
         loaded.parse_file(given.source, output, given.data_format, given.encoding, **options)

@@ -1,7 +1,7 @@
 """Tokens as a user declares them: cut already, matched by a pattern, or listed."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -64,11 +64,17 @@ def whole_forms(forms: frozenset[str]) -> WholeForms:
 
 
 def with_declared(
-    text: str, tokens: Tokens, keep: Patterns, whole: WholeForms | None, last_gap: int
+    text: str,
+    tokens: Tokens,
+    keep: Patterns,
+    whole: WholeForms | None,
+    last_gap: int,
+    texts: Sequence[Sequence[int]] = (),
 ) -> tuple[Tokens, NDArray[np.bool_]]:
     """The tokens, mended so that each match of `keep` is one and no `whole` form is cut.
 
     Also returns which tokens are such matches. No token reaches over a gap of the sort `last_gap`.
+    If the text is several `texts`, each with a start and an end, the patterns see one at a time.
     """
     atoms, is_kept = Atoms.of(text), np.zeros(len(tokens.starts), bool)
     if whole and len(tokens.starts):
@@ -76,7 +82,10 @@ def with_declared(
         is_cut = tokens.ends.searchsorted(spans[:, 0], "right") < tokens.ends.searchsorted(spans[:, 1])
         tokens, is_kept = _with_tokens(atoms, tokens, spans[is_cut], last_gap)
     if keep and len(tokens.starts):
-        found = [(_past_marks(text, start), _past_marks(text, end)) for start, end in matches(keep, text)]
+        found = []
+        for first, last in texts or [(0, len(text))]:
+            part = text[first:last]
+            found += [first + _past_marks(part, place) for span in matches(keep, part) for place in span]
         tokens, is_kept = _with_tokens(atoms, tokens, np.array(found, np.int64).reshape(-1, 2), last_gap)
     return tokens, is_kept
 

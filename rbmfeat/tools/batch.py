@@ -12,13 +12,15 @@ from typing import Any
 
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, file_error, quoted, warn
-from rbmfeat.core.files import PathLike, check_encoding, check_writable, guarding
+from rbmfeat.core.files import COMPRESSED, PathLike, check_encoding, check_writable, guarding
 from rbmfeat.core.jobs import run_jobs
 from rbmfeat.parser.models import Model, load
 from rbmfeat.parser.models.reading import whole_forms_of
 from rbmfeat.parser.sources import Functions
-from rbmfeat.parser.treebank import FormatLike, data_format
+from rbmfeat.parser.treebank import FORMATS, FormatLike, data_format
 from rbmfeat.parser.treebank.fromtext import TextOptions
+from rbmfeat.parser.treebank.records import check_fields
+from rbmfeat.parser.treebank.writers import is_treebank_format, writer_for
 from rbmfeat.text.patterns import PatternsLike, compiled
 from rbmfeat.text.rules import language_code
 
@@ -39,6 +41,9 @@ def parse_folder(
     keep: PatternsLike = None,
     ignore: PatternsLike = None,
     tokenised: bool = False,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    to: FormatLike = None,
     language: str = "en",
     format: FormatLike = None,
     encoding: str = "utf-8",
@@ -53,28 +58,39 @@ def parse_folder(
     Returns the files written. `functions` are those of a model that is given as its file.
     A faulty file stops no other: all faults are raised together at the end. `options` are `parse_file`'s.
     With `text`, `sentence_per_line`, `keep`, `ignore` or `tokenised` the files are raw text, as for
-    `parse_text_file`, and become CoNLL-U.
+    `parse_text_file`, and become CoNLL-U, each a document named by its path. With `text_field` they hold
+    records, as for `parse_records`. With that or with `to`, each name gains the output's extension.
     """
     source, target = Path(source).resolve(), Path(target).resolve()
     names = _names(source, target, pattern)
-    inputs = [model, functions, options.get("lexicon"), *(source / name for name in names)]
-    names = [name for name in names if not (resume and os.path.isfile(target / name))]
+    check_fields(text_field, id_field, format)
+    ending = "" if text_field is None and to is None else f".{_extension(to)}"
+    inputs = [model, functions, to, options.get("lexicon"), *(source / name for name in names)]
+    outputs = {name: target / f"{name}{ending}" for name in names}
+    outputs = {name: output for name, output in outputs.items() if not (resume and os.path.isfile(output))}
     check_encoding(encoding)
-    with guarding([target / name for name in names], inputs):
+    with guarding(outputs.values(), inputs):
         if not isinstance(model, Model):
             saved = _SavedModel(Path(model).resolve(), uuid.uuid4(), functions)
             _loaded(saved)  # a faulty model is refused once, here
-        format = format and data_format(format)
+        if format and text_field is None:
+            format = data_format(format)
         whole_forms_of(options)  # and so is a faulty lexicon
     keep, ignore = compiled("keep", keep), compiled("ignore", ignore)
     reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised)
-    if text or reading.implies_text:
-        keywords: dict[str, Any] = reading.keywords | {"language": language_code(language)}
-        parse = partial(Model.parse_text_file, encoding=encoding, **keywords, **options)
+    options |= {"encoding": encoding, "to": to}
+    naming = None  # the argument that takes a file's name
+    if text_field is not None:
+        options |= reading.keywords | {"language": language_code(language), "token_ranges": True}
+        fields: dict[str, Any] = {"text_field": text_field, "id_field": id_field, "format": format}
+        parse, naming = partial(Model.parse_records, **fields, **options), "prefix"
+    elif text or reading.implies_text:
+        options |= reading.keywords | {"language": language_code(language)}
+        parse, naming = partial(Model.parse_text_file, **options), "document"
     elif token_ranges:
         raise RbmfeatError("token ranges are for raw text only")
     else:
-        parse = partial(Model.parse_file, format=format, encoding=encoding, **options)
+        parse = partial(Model.parse_file, format=format, **options)
     target.mkdir(parents=True, exist_ok=True)
     # Drafts are kept apart, so that a worker which dies leaves nothing among the results.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target, ignore_cleanup_errors=True) as drafts:
@@ -82,16 +98,28 @@ def parse_folder(
         if isinstance(model, Model):
             saved = _SavedModel(Path(drafts, "model"), uuid.uuid4(), model.functions)
             model.save(saved.path)
-        jobs = [
-            partial(_parse, saved, source / name, Path(drafts, f"{i}{name.suffix}"), target / name, parse)
-            for i, name in enumerate(names)
-        ]
+        jobs = []
+        for number, (name, output) in enumerate(outputs.items()):
+            draft = Path(drafts, f"{number}{output.suffix if output.suffix in COMPRESSED else ''}")
+            named = partial(parse, **{naming: name.as_posix()}) if naming else parse
+            jobs.append(partial(_parse, saved, source / name, draft, output, named))
         faults = [fault for fault in run_jobs(jobs, n_jobs, "Parsing", verbose) if fault]
     _loaded.cache_clear()
     if faults:
         listed = faults[:_FAULTS_SHOWN] + ["..."] * (len(faults) > _FAULTS_SHOWN)
-        raise RbmfeatError("\n".join([f"{len(faults):,} of {len(names):,} files were not parsed:", *listed]))
-    return [target / name for name in names]
+        raise RbmfeatError(
+            "\n".join([f"{len(faults):,} of {len(outputs):,} files were not parsed:", *listed])
+        )
+    return list(outputs.values())
+
+
+def _extension(to: FormatLike) -> str:
+    """That of a file in this format."""
+    if not is_treebank_format(to):
+        return str(to).lower()
+    writer_for(to)  # which refuses an unknown one
+    name = data_format(to).name
+    return name if name in FORMATS else "conll"
 
 
 def _names(source: Path, target: Path, pattern: str) -> list[Path]:

@@ -174,3 +174,13 @@ def test_load_takes_what_a_user_says_of_the_text(path, tmp_path):
     assert [token.text for token in doc] == ["We", "sold", "it.", "\n", "No"] and len(list(doc.sents)) == 2
     with pytest.raises(RbmfeatError, match="the keep pattern"):
         rbmfeat.adapters.spacy.load(path, keep="(")
+
+
+def test_noun_chunks_are_the_models_own_in_any_language(model, nlp, own):
+    expected = [chunk.text for sentence in model.parse_text(TEXT) for chunk in sentence.noun_chunks]
+    assert expected
+    for pipeline in nlp, own:  # spaCy has English rules for the first, and none for the second
+        doc = pipeline("\n" + TEXT)
+        assert [chunk.text for chunk in doc.noun_chunks] == expected
+        assert [chunk.text for sentence in doc.sents for chunk in sentence.noun_chunks] == expected
+        assert [chunk.text for chunk in Doc(doc.vocab).from_bytes(doc.to_bytes()).noun_chunks] == expected

@@ -11,7 +11,9 @@ from rbmfeat import Parser, RbmfeatError, WordRBM, WordVectors, load, pictures, 
 from rbmfeat.adapters import spacy
 from rbmfeat.adapters.malt.nltk import MaltParser
 from rbmfeat.core.arguments import naming_mistakes
-from rbmfeat.parser import evaluation, sources
+from rbmfeat.parser import evaluation, search, sources, treebank
+from rbmfeat.parser.treebank.converting import convert_file
+from rbmfeat.parser.treebank.records import read_records
 from rbmfeat.tools import experiments
 from rbmfeat.tools.batch import parse_folder
 
@@ -19,6 +21,14 @@ TREES = read_treebank(sample.path("dev.conllu"))[:4]
 VECTORS = WordVectors(["a", "b", "c"], np.eye(3))
 COUNTS = np.ones((30, 2))
 UNTRAINED = Parser("bl", epochs=1)
+GENERATIVE = rbmfeat.GenerativeParser(hidden=2, beam=2, epochs=1).fit(TREES)
+REQUEST = "pattern { X [] }"
+
+
+def write_trees(path, encoding, to, trees):
+    with treebank.treebank_writer(path, encoding, to) as write:
+        write(trees)
+
 
 # Each public function, with arguments that are right. A model that is needed is the file "model".
 CALLS = {
@@ -65,6 +75,54 @@ CALLS = {
         "en",
     ),
     "stream": (lambda *given: list(load("model").tokenisation_.stream(*given)), "text.txt", "utf-8", "en"),
+    "parse_texts": (lambda *given: list(load("model").parse_texts(*given)), ["Go."], "en"),
+    "parse_records": (
+        lambda *given: load("model").parse_records(*given),
+        "in.csv",
+        "saved",
+        "a",
+        "b",
+        "csv",
+        "utf-8",
+    ),
+    "parse_file": (lambda *given: load("model").parse_file(*given), "in/a", "saved", "conllu", "utf-8"),
+    "parse_stream": (lambda *given: load("model").parse_stream(*given), [TREES], id),
+    "fit": (lambda X, dev, start: Parser("bl", epochs=1).fit(X, dev=dev, start=start), TREES, None, None),
+    "Tagger.fit": (rbmfeat.Tagger(epochs=1).fit, TREES),
+    "jackknife": (UNTRAINED.jackknife, TREES, 2),
+    "predict": (lambda X: load("model").predict(X), TREES),
+    "score": (lambda X, given: load("model").score(X, given=given), TREES, "tags"),
+    "explain": (lambda X: load("model").explain(X), TREES[0]),
+    "save": (lambda path: load("model").save(path), "saved"),
+    "load": (load, "model", ()),
+    "Parser.load": (Parser.load, "model"),
+    "with_guide": (rbmfeat.with_guide, TREES, TREES),
+    "read_treebank": (read_treebank, "in/a", "conllu", "utf-8"),
+    "stream_treebank": (lambda *given: list(treebank.stream_treebank(*given)), "in/a", "conllu", "utf-8"),
+    "treebank_writer": (write_trees, "saved", "utf-8", "csv", TREES),
+    "treebank_from_string": (treebank.treebank_from_string, str(TREES), "conllu"),
+    "treebank_from_words": (treebank.treebank_from_words, [["a"]], "conllu"),
+    "concatenate": (treebank.concatenate, [TREES, TREES]),
+    "data_format": (treebank.data_format, "conllu"),
+    "convert_file": (convert_file, "in/a", "saved", "conllu", "utf-8"),
+    "read_records": (lambda *given: list(read_records(*given)), "in.csv", "a", "b", "csv", "utf-8"),
+    "write": (TREES.write, "saved", "utf-8", "csv"),
+    "column": (TREES.column, "FORM"),
+    "with_columns": (TREES.with_columns, {}),
+    "with_comments": (TREES.with_comments, {}),
+    "Treebank.search": (TREES.search, REQUEST),
+    "search": (search.search, TREES, REQUEST),
+    "Search.count": (lambda request, chunks: search.Search(request).count(chunks), REQUEST, [TREES]),
+    "Search.matches": (lambda chunks: list(search.Search(REQUEST).matches(chunks)), [TREES]),
+    "read_request": (search.read_request, "text.txt"),
+    "counts": (TREES.search(REQUEST).counts, "X.form"),
+    "Matches.to_pandas": (TREES.search(REQUEST).to_pandas, "X.form"),
+    "k_best": (GENERATIVE.k_best, TREES[:1], 2),
+    "surprisals": (GENERATIVE.surprisals, TREES[:1]),
+    "log_probabilities": (GENERATIVE.log_probabilities, TREES),
+    "sample": (GENERATIVE.sample, 1, 100, 0),
+    "latents": (GENERATIVE.latents, TREES, "shift"),
+    "word_vectors": (GENERATIVE.word_vectors, TREES, "shift", 1),
     "spacy.load": (spacy.load, "model"),
     "MaltParser": (MaltParser, "", "model"),
     "MaltParser.train": (MaltParser().train, None),
@@ -86,6 +144,7 @@ def folder(teacher, tmp_path, monkeypatch):
     VECTORS.save("words.vec")
     (tmp_path / "text.txt").write_text("The dog sleeps .\n" * 20)
     (tmp_path / "mine.py").touch()
+    (tmp_path / "in.csv").write_text("a,b\nGo.,1\n")
     (tmp_path / "spec.toml").write_text("[treebanks.a]\ntrain = 'in/a'\ntest = 'in/a'\n[grid]\nepochs = 1\n")
 
 
@@ -155,3 +214,28 @@ def test_no_seed_means_one_from_numpy():
     first, again, other = trained(1), trained(1), trained(2)
     assert first == again and first[0] != other[0] and first[1] != other[1]
     assert rbmfeat.tune(Parser("bl", epochs=1, random_state=None), TREES, TREES, trials=1).score > 0
+
+
+def test_no_output_replaces_a_format_file(teacher, tmp_path):
+    columns = ("FORM", "INPUT"), ("HEAD", "HEAD"), ("DEPREL", "DEPENDENCY_EDGE_LABEL")
+    xml = "".join(f'<column name="{name}" category="{category}"/>' for name, category in columns)
+    (own := tmp_path / "own.xml").write_text(xml := f"<dataformat>{xml}</dataformat>")
+    convert_file("in/a", "short", output_format=own)
+    for write in (
+        lambda: convert_file("short", own, own),
+        lambda: convert_file("in/a", own, output_format=own),
+        lambda: teacher.parse_file("short", own, own),
+        lambda: teacher.parse_file("in/a", own, to=own),
+        lambda: teacher.parse_text_file("text.txt", own, to=own),
+    ):
+        with pytest.raises(RbmfeatError, match="also an input"):
+            write()
+    assert own.read_text() == xml
+
+
+def test_messages_name_the_cause_and_a_remedy_that_applies(tmp_path):
+    with pytest.raises(RbmfeatError, match="it holds a NUL"):
+        treebank.treebank_from_words([["a\0"]])
+    (tmp_path / "latin.txt").write_bytes("a 1 2\ncafé 3 4\n".encode("latin-1"))
+    with pytest.raises(RbmfeatError, match="line 2: .*not utf-8 text; convert it first"):
+        Parser(vectors="latin.txt").fit(TREES)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.caches import TypeCache, objects
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
@@ -196,6 +197,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         table = token_table(forms, Column(forms.ids, letters.tolist()), starts)
         return Batch(table), label_limits(forms.ids, choices.tolist())
 
+    @naming_mistakes
     def score(self, X: TreebankLike, y: None = None, given: str | None = None) -> float:
         """The share of the treebank's tokens that get their words, whatever the letter case."""
         if given is not None:

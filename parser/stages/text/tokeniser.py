@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.estimator import estimator
 from rbmfeat.parser.evaluation import evaluate_all
@@ -133,6 +134,7 @@ class Tokeniser(TextStage, TokenFinder):
         table = self.segmenting_.table(self.segmenting_.atoms(" ".join(sentence.treebank[0].text.split())))
         return Batch(table), self.limits(table)
 
+    @naming_mistakes
     def score(self, X: TreebankLike, y: None = None, given: str | None = None) -> float:
         """The mean of the F1 scores of tokens and of sentences on the treebank's own text, from 0 to 1."""
         if given is not None:

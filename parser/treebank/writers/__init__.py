@@ -5,13 +5,14 @@ import importlib
 import os
 import pkgutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from rbmfeat.core.errors import RbmfeatError, quoted, unknown, warn
-from rbmfeat.core.files import COMPRESSED, PathLike, check_encoding, write_atomically
+from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.errors import RbmfeatError, in_place_of, quoted, unknown, warn
+from rbmfeat.core.files import COMPRESSED, PathLike, check_encoding, check_writable, write_atomically
 from rbmfeat.parser.treebank.formats import FORMATS, FormatLike, data_format
 from rbmfeat.parser.treebank.table import Treebank
 
@@ -82,18 +83,25 @@ def extension(path: PathLike) -> str:
     return (name.with_suffix("") if name.suffix in (*COMPRESSED, ".zip") else name).suffix[1:]
 
 
-@contextmanager
+@naming_mistakes
 def treebank_writer(
     path: PathLike, encoding: str = "utf-8", to: FormatLike = None
-) -> Iterator[Callable[[Treebank], None]]:
+) -> AbstractContextManager[Callable[[Treebank], None]]:
     """A function that appends a treebank to a file, which appears only if the block ends well.
 
     `to` is the file's format, by default the treebanks' own.
     """
     check_encoding(encoding)
-    writer, has_begun = writer_for(to), False
+    check_writable(path)
+    writer = writer_for(to)
     if to is None and not is_treebank_format(named := extension(path)):
         warn(f"{path} gets CoNLL lines in spite of its name; parse, batch and convert have --to {named}")
+    return _writing(writer, path, encoding)
+
+
+@contextmanager
+def _writing(writer: Writer, path: PathLike, encoding: str) -> Iterator[Callable[[Treebank], None]]:
+    has_begun = False
     encoder, is_utf8 = codecs.getincrementalencoder(encoding)(), codecs.lookup(encoding).name == "utf-8"
 
     def encoded(text: str | bytes) -> bytes:
@@ -105,6 +113,8 @@ def treebank_writer(
 
         def write(treebank: Treebank) -> None:
             nonlocal has_begun
+            if not isinstance(treebank, Treebank):
+                raise in_place_of(AttributeError(), f"a Treebank is written, not a {type(treebank).__name__}")
             try:
                 if not has_begun:
                     stream.write(encoded(writer.header(treebank)))
