@@ -308,7 +308,7 @@ class Model(Estimator, metaclass=ABCMeta):
         In place of a treebank may stand a function that makes one, which those threads then call.
         """
         self._check_fitted()
-        run = Run(self.KIND, self.stages, self.DEFAULT_OPTIONS | options, self.respelling_)
+        run = _run_of(self, options)
         run_in_order(run.annotate, treebanks, thread_count(self.n_jobs), deliver)
         run.warn()
 
@@ -443,7 +443,7 @@ class Model(Estimator, metaclass=ABCMeta):
         reading = TextOptions(language, sentence_per_line, token_ranges, keep, ignore, tokenised, whole)
         documents = DocumentReading(self._text_reader(options.get("until")), "<text>", reading)
         batches, threads = documents.document_batches(texts), thread_count(self.n_jobs)
-        run = Run(self.KIND, self.stages, self.DEFAULT_OPTIONS | options)
+        run = _run_of(self, options)
 
         def parsed() -> Iterator[Treebank]:
             yield from by_document(batches, run.annotate, threads)
@@ -501,6 +501,10 @@ class Model(Estimator, metaclass=ABCMeta):
         if not isinstance(model, cls):
             raise RbmfeatError(f"is a {model.KIND} file, where a {cls.KIND} file is needed", path)
         return model
+
+
+def _run_of(model: Model, options: dict[str, Any]) -> Run:
+    return Run(model.KIND, model.stages, model.DEFAULT_OPTIONS | options, model.respelling_)
 
 
 def _write_text(

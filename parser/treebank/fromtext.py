@@ -166,8 +166,9 @@ def check_characters(text: str, name: str) -> None:
         raise RbmfeatError(f"{fault[0]!r} is not a character of text", name, line)
 
 
-def _warning_of_formats(chunks: Iterator[str], name: str) -> Iterator[str]:
+def _warning_of_formats(given: Iterable[str], name: str) -> Iterator[str]:
     """The chunks of a file, with a warning if the first is plainly no running text."""
+    chunks = iter(given)
     first = next(chunks, "")
     if _JSON_LINES.match(first):
         warn(f"{name} looks like JSON Lines, but is read as raw text; --text-field NAME reads its records")

@@ -148,13 +148,22 @@ class Treebank:
     def __getitem__(self, key: Any) -> "Sentence | Treebank":
         if isinstance(key, int | np.integer):
             return Sentence(self, range(len(self))[key])
+        sentences = np.arange(len(self))[key]
+        chosen = self.take(sentences)
+        if self.known_documents is None and len(self.documents.distinct) > 1:
+            return replace(chosen, known_documents=self.documents.take(sentences))
+        return chosen
+
+    def take(self, key: slice | NDArray[Any]) -> "Treebank":
+        """The sentences that indexing gives, without the time that it takes to find their documents."""
         chosen = np.arange(len(self))[key]
         lengths = self.lengths[chosen]
         starts = offsets(lengths)
         words = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], lengths)
         scanned = self.scanned and self.scanned.chosen(chosen, words, lengths)
-        has_documents = self.known_documents or len(self.documents.distinct) > 1
-        return self._of_words(words, starts, scanned, self.documents.take(chosen) if has_documents else None)
+        return self._of_words(
+            words, starts, scanned, self.known_documents and self.known_documents.take(chosen)
+        )
 
     def batches(self, words: int) -> Iterator["Treebank"]:
         """Consecutive parts of about this many words, which hold every byte between them; at least one."""

@@ -78,7 +78,8 @@ def test_raw_text_becomes_conllu(run, tmp_path):
     assert "raw text only" in run("batch", tmp_path / "model", tmp_path / "in", *flags, status=1).stderr
     run("batch", tmp_path / "model", tmp_path / "in", *flags, "--text")
     expected = parser.parse_text("The café shuts. We go.", token_ranges=True, until="tagger")
-    assert contents(tmp_path / "out") == {"story": expected.data}
+    named = b"# newdoc id = story\n" + expected.data.replace(b"sent_id = ", b"sent_id = story-")
+    assert contents(tmp_path / "out") == {"story": named}
     assert expected.is_empty("HEAD") and b"TokenRange=4:8" in expected.data
 
 

@@ -176,3 +176,12 @@ def test_a_folders_sentences_all_have_their_own_ids(run, tmp_path):
     table.write_text("kept")
     run("batch", "model", "records", "-o", "tables", "--to", "csv", "--resume")
     assert table.read_text() == "kept"
+
+
+def test_documents_honour_a_lexicon_and_never_replace_it(model, tmp_path):
+    (tmp_path / "words.csv").write_text("form,lemma\nC++,cpp\n")
+    (tmp_path / "in.csv").write_text("body\nWe like C++.\n")
+    [_, parsed] = model.parse_texts(["Go.", "We like C++."], lexicon="words.csv")
+    assert (parsed[0][2].form, parsed[0][2].lemma) == ("C++", "cpp")
+    with pytest.raises(RbmfeatError, match="also an input"):
+        model.parse_records("in.csv", "words.csv", "body", lexicon="words.csv")
