@@ -150,7 +150,8 @@ class Matches(Sequence[Match]):
     def table(self, *keys: str) -> dict[str, Cells]:
         """A row per match, under `table_header`. Offsets count as a `Token`'s do."""
         matched = self._matched
-        of_sentences = exporting.sentence_table(matched) | {
+        of_sentences = exporting.sentence_table(matched)
+        of_sentences |= {
             "file": Column.of([matched.file_of(word) for word in matched.starts[:-1].tolist()]),
             "sentence": self._numbers + self.preceding + 1,
             "text": sentence_texts(matched),

@@ -77,7 +77,7 @@ def passing(
     for expression in condition.expressions:
         is_used = np.bincount(column.ids[among], minlength=len(column.strings)) > 0
         untested = np.flatnonzero(is_used & is_present & ~is_named)
-        is_named[untested] = expression.matches(Column(untested, column.strings).values(), seconds)
+        is_named[untested] = expression.matches([column.strings[i] for i in untested.tolist()], seconds)
     return among & (is_named if condition.operator == "=" else is_present & ~is_named)[column.ids]
 
 

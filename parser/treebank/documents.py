@@ -33,11 +33,11 @@ class Document:
 
     def comments(self) -> list[str]:
         """The lines that open the document."""
-        own_id = one_line(self.id or "")
+        own_id = "" if self.id is None else one_line(str(self.id))
         lines = [f"# newdoc id = {own_id}" if own_id else "# newdoc"]
         for name, value in self.fields.items():
-            key = FIELD_PREFIX + one_line(name).replace("=", "_")
-            lines.append(f"# {key} = {one_line(value)}".removesuffix(" = "))
+            key = FIELD_PREFIX + one_line(str(name)).replace("=", "_")
+            lines.append(f"# {key} = {one_line(str(value))}".removesuffix(" = "))
         return lines
 
 

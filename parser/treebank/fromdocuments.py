@@ -103,16 +103,16 @@ class DocumentReading(Reading):
             cause = f"text {self._count} must be a string or an (id, string) pair, not {item!r:.60}"
             raise in_place_of(TypeError(), cause)
         document = given if isinstance(given, Document) else Document(None if given is None else str(given))
-        own_id = document.id or str(self._count)
+        own_id = str(self._count if document.id in (None, "") else document.id)
         check_characters(text, f"{self.name}, document {own_id}")
         return _Text(text, own_id, Naming.of(document, self._prefix + self._stem(own_id)))
 
     def _stem(self, own_id: str) -> str:
         """The id as it can stand in those of sentences, and unlike any earlier one."""
         stem = own_id if own_id.isascii() and own_id.isalnum() else _NOT_IN_IDS.sub("_", one_line(own_id))
+        if stem in self._stems and not self._repeated:
+            self._repeated = own_id
         while stem in self._stems:
-            if stem == own_id:
-                self._repeated = self._repeated or own_id
             stem = f"{stem}~{self._count}"
         self._stems.add(stem)
         return stem

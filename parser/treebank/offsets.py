@@ -105,7 +105,7 @@ def _divide(spans: Spans, forms: Column, multiword: list[MultiwordToken], positi
     """Gives the words that spell their multiword token each its own part of it."""
     if position is None or not multiword:
         return
-    words, parts = [], []
+    words, parts = list[int](), list[int]()
     values = forms.values()
     for token, (start, end) in zip(multiword, spans[[t.first for t in multiword]].tolist(), strict=True):
         spelt = "".join(values[token.first : token.end])

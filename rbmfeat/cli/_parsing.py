@@ -35,7 +35,8 @@ class Input:
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> "Input":
         own = {field.name: parameters[field.name] for field in fields(cls)}
-        return cls(**own | {"text": own["text"] or parameters.get("text_field") is not None})
+        own["text"] |= parameters.get("text_field") is not None
+        return cls(**own)
 
     @property
     def is_raw(self) -> bool:
