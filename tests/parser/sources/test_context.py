@@ -160,7 +160,9 @@ def test_mistakes(tiny_encoder):
 def test_going_on_keeps_the_earlier_way_of_computing_vectors():
     old = PinnedEncoder(PretrainedEncoder("old place", [1]), "print", 8)
     new = PinnedEncoder(PretrainedEncoder("new place", [1]), "print", 8, Method(True, True))
-    kept = Sources(None, (), old).continued(None, new).encoder
+    sources = Sources(None, (), old)
+    sources.own_vectors("context")  # as a template would
+    kept = sources.continued(None, new).encoder
     assert (kept.settings.name, kept.method) == ("new place", old.method)
     with pytest.raises(RbmfeatError, match="another encoder"):
-        Sources(None, (), old).continued(None, PinnedEncoder(new.settings, "other", 8))
+        sources.continued(None, PinnedEncoder(new.settings, "other", 8))
