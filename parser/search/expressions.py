@@ -15,7 +15,6 @@ _REPEATED_GROUP = re.compile(r"\)[*+{\s#]")  # in verbose mode, a space or a com
 _BACK_REFERENCE = re.compile(r"\\[1-9]|\(\?P=")
 _QUICK_STEPS = 1_000_000  # a few milliseconds
 _GROUP = 256  # values between two looks at the clock, where each is sure to be quick
-_MOST_KNOWN, _LONGEST_KNOWN = 50_000, 200  # values whose results are kept, and characters of each
 
 
 class Expression:
@@ -34,20 +33,9 @@ class Expression:
             raise RbmfeatError("the regular expression is nested too deeply") from None
         self.source = source
         self._quick_length = _quick_length(source)
-        self._known: dict[str, bool] = {}  # by value, since most words come again in every chunk
 
     def matches(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
         """Per value, whether the expression matches all of it. The processor time comes out of `seconds`."""
-        if max(map(len, values), default=0) > _LONGEST_KNOWN:
-            return self._tested(values, seconds)
-        known = self._known
-        new = [value for value in values if value not in known]
-        known.update(zip(new, self._tested(new, seconds), strict=True))
-        if len(known) > _MOST_KNOWN:
-            self._known = {}
-        return list(map(known.__getitem__, values))
-
-    def _tested(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
         found: list[bool] = []
         deadline = time.thread_time() + seconds.left
         for start in range(0, len(values), _GROUP):
