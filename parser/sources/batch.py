@@ -66,7 +66,7 @@ class Batch:
 
     def select(self, sentences: NDArray[np.bool_]) -> "Batch":
         """The flagged sentences."""
-        part = Batch(self.treebank[sentences])
+        part = Batch(self.treebank.take(sentences))
         part._whole = self, np.repeat(sentences, self.treebank.lengths)
         return part
 

@@ -20,17 +20,6 @@ def key_and_value(comment: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
-def comment_values(rows: Rows, key: str) -> list[str | None]:
-    """Each sentence's value for a key."""
-    pattern = re.compile(rb"(?m)^#[ \t]*" + re.escape(key.encode()) + rb"[ \t]*(?:=(.*))?$")
-    lines = list(pattern.finditer(rows.data, 0, rows.bounds[-1]))
-    sentences = np.searchsorted(rows.bounds, [line.start() for line in lines], "right") - 1
-    values: list[str | None] = [None] * (len(rows.bounds) - 1)
-    for sentence, line in zip(sentences.tolist(), lines, strict=True):
-        values[sentence] = (line[1] or b"").decode().strip()
-    return values
-
-
 def with_comments(rows: Rows, starts: NDArray[np.int64], comments: Comments) -> Rows:
     """The rows with these comments. Each takes the place of the old one of its key, or else comes last."""
     count = len(starts) - 1

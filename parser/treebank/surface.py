@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.parser.treebank.lines import multiword_tokens
+
 if TYPE_CHECKING:
     from rbmfeat.parser.treebank.table import Treebank
 
@@ -34,7 +36,7 @@ def surface_tokens(treebank: "Treebank") -> SurfaceTokens:
     form_column, misc_column = treebank.format.find("FORM"), treebank.format.find("MISC")
     opens_token = np.ones(treebank.n_words, bool)
     is_range = np.zeros(treebank.n_words, bool)
-    for word, end, row in _ranges(treebank):
+    for word, end, row in multiword_tokens(treebank):
         opens_token[word + 1 : end] = False
         is_range[word] = True
         forms[word] = "_" if form_column is None else row[form_column]
@@ -55,26 +57,3 @@ def has_ranges(treebank: "Treebank") -> NDArray[np.bool_]:
         places = [line.start() for line in _RANGE_LINE.finditer(treebank.data)]
         found[np.searchsorted(treebank.rows.bounds, places, "right") - 1] = True
     return found
-
-
-def _ranges(treebank: "Treebank") -> list[tuple[int, int, list[str]]]:
-    """For each range line, its first word, the word after its last, and its columns."""
-    if treebank.format.columns[0] != "ID":
-        return []
-    lines = list(_RANGE_LINE.finditer(treebank.data))
-    places = [line.start() for line in lines]
-    words = np.searchsorted(treebank.rows.fields[:, 0], places).tolist()
-    sentences = (np.searchsorted(treebank.rows.bounds, places, "right") - 1).tolist()
-    starts = treebank.starts.tolist()
-    ranges: list[tuple[int, int, list[str]]] = []
-    for line, word, sentence in zip(lines, words, sentences, strict=True):
-        start, limit = starts[sentence : sentence + 2]
-        first, end = start + int(line[1]) - 1, start + int(line[2])
-        overlaps = bool(ranges) and first < ranges[-1][1]
-        if overlaps or not word == first < end <= limit:
-            cause = (
-                f"the range {int(line[1])}-{int(line[2])} next to this line does not fit the words after it"
-            )
-            raise treebank.fault(min(word, limit - 1), cause)
-        ranges.append((first, end, line[0].decode().split("\t")))
-    return ranges
