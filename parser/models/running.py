@@ -88,7 +88,7 @@ class Run:
                 batch, [name for name in self._lexicon.columns if name not in predicted]
             )
         for stage, annotate, report in zip(self._stages, annotators, self._reports, strict=True):
-            is_ours = stage.KIND in kinds.MODULES
+            is_ours = stage.KIND in kinds.MODULES and bool(stage.writes)  # the others may split words
             if is_ours and not is_respelled:
                 batch, written = self._respelled(batch)
             elif written and not is_ours:

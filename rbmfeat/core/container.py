@@ -104,7 +104,8 @@ def save(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
         blocks.extend([value.ravel().view(np.uint8).data, bytes(-value.nbytes % _ALIGNMENT)])
         return {"$array": [value.dtype.str, value.shape, offset]}
 
-    header = json.dumps({"kind": kind, "content": content}, default=place, separators=(",", ":")).encode()
+    entries = {"kind": kind, "version": VERSION, "content": content}
+    header = json.dumps(entries, default=place, separators=(",", ":")).encode()
     header += b" " * (-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
     checksum = zlib.crc32(struct.pack("<Q", len(header)) + header)
     for block in blocks:
@@ -154,6 +155,8 @@ def opened(path: PathLike, *kinds: str) -> Iterator[Stored]:
 
     try:
         header = json.loads(data[_PREAMBLE.size : start].tobytes(), object_hook=revive)
+        if "version" in header:  # the preamble's is outside the checksum
+            require(header["version"] == version, "two different versions")
         if header["kind"] not in kinds:
             raise RbmfeatError(f"is a {header['kind']} file, where a {kinds[0]} file is needed")
         yield Stored(header["kind"], header, version).child("content")

@@ -36,8 +36,8 @@ class Truecaser:
     Examples
     --------
     >>> truecaser = Truecaser.of({"μέτρα": 3, "Αθήνα": 2})
-    >>> truecaser.known("ΜΕΤΡΑ"), truecaser.known("ΑΘΗΝΑ"), truecaser.guessed("ΦΙΛΤΡΑ")
-    ('μέτρα', 'Αθήνα', 'φίλτρα')
+    >>> truecaser.known("ΜΕΤΡΑ"), truecaser.known("ΑΘΗΝΑ"), truecaser.guessed("ΠΕΤΡΑ")
+    ('μέτρα', 'Αθήνα', 'πέτρα')
     """
 
     def __init__(self, words: Sequence[str], counts: Sequence[int], vocabulary: Sequence[str] = ()) -> None:

@@ -69,8 +69,6 @@ class MultiwordSplitter(TextStage, TokenSplitter):
     OPTIONS = ("split",)
     DEFAULT_OPTIONS: ClassVar = {"split": True}
 
-    spellings_: dict[str, str] | None = None
-
     def can_learn_from(self, treebank: Treebank) -> bool:
         return bool(has_ranges(treebank).any())
 
@@ -79,7 +77,8 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         inventory, earlier = Inventory.of(Counter(gold.analyses)), start.words_ if start else frozenset()
         self.inventory_: Inventory = start.inventory_ + inventory if start else inventory
         self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()
-        self.spellings_ = ((start.spellings_ if start else None) or {}) | gold.spellings
+        known = start.spellings_ if start else None
+        self.spellings_: dict[str, str] | None = (known or {}) | gold.spellings
         self.words_: frozenset[str] = earlier | gold.words if self.inventory_.open_rules else frozenset()
         if self.words_:
             table = gold.training_table(earlier)
@@ -220,6 +219,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         super().restore(stored)
         self.inventory_ = Inventory.from_stored(stored.child("inventory"))
         self.words_ = frozenset(stored.strings("words"))
+        self.spellings_ = None
         if "spellings" in stored:
             self.spellings_ = {in_capitals(token): token for token in stored.strings("spellings")}
         self.known_rules_, self.known_letters_ = TypeCache(), TypeCache()

@@ -44,6 +44,10 @@ class TextStage(TaggingStage):
         """Learns all but the weights, and returns the table to learn those from."""
         raise NotImplementedError
 
+    def keeps_weights(self, training: Training) -> bool:
+        """Whether the weights of the stage to start from are to stay as they are."""
+        return False
+
     @property
     def reads(self) -> tuple[str, ...]:
         return ()
@@ -62,16 +66,14 @@ class TextStage(TaggingStage):
         start = self.start_stage(training)
         treebanks = (batch.treebank for batch in training.data.batches())
         usable = _bounded(filter(self.can_learn_from, treebanks), self.KIND)
-        if start and training.is_adapting and self.epochs is None and self.learning_rate is None:
-            usable = []  # a little text of one kind would spoil the sentences of all others
-        if not usable:
-            if not start:
-                raise RbmfeatError(
-                    f"the {self.KIND} stage needs {self.NEEDS}, but has none", training.data.name
-                )
+        if start and (not usable or self.keeps_weights(training)):
             learned = {name for name in vars(start) if name.endswith("_")} - _NOTED_BY_EVERY_MODEL
             vars(self).update({name: getattr(start, name) for name in learned})
+            if usable:
+                self.training_table(concatenate(usable), training)  # for the new words
             return
+        if not usable:
+            raise RbmfeatError(f"the {self.KIND} stage needs {self.NEEDS}, but has none", training.data.name)
         data = Dataset.of(self.training_table(concatenate(usable), training))
         # A dev set has so few mistakes here that its best epoch is chance, and no better than the last.
         own = replace(training, data=data, dev=None, sources=training.sources.without_layer(), postponed=None)

@@ -56,15 +56,18 @@ class Tokeniser(TextStage, TokenFinder):
     KIND = "tokeniser"
     NEEDS = "`# text` lines or SpaceAfter"
 
-    usage_: Usage | None = None
-
     def can_learn_from(self, treebank: Treebank) -> bool:
         return has_spacing(treebank)
+
+    def keeps_weights(self, training: Training) -> bool:
+        """When it adapts, since a little text of one kind would spoil the sentences of all others."""
+        return training.is_adapting and self.epochs is None and self.learning_rate is None
 
     def training_table(self, treebank: Treebank, training: Training) -> Treebank:
         gold, start = GoldText.of(treebank), self.start_stage(training)
         self.segmenting_: Segmenting = Segmenting.of(gold, start.segmenting_ if start else None)
-        self.usage_ = Usage.of(treebank, plain_spacing(treebank), start.usage_ if start else None)
+        earlier = start.usage_ if start else None
+        self.usage_: Usage | None = Usage.of(treebank, plain_spacing(treebank), earlier)
         atoms = self.segmenting_.atoms(gold.text)
         boundaries = gold.boundaries(atoms)
         table = self.segmenting_.training_table(atoms, boundaries)

@@ -92,7 +92,7 @@ def test_another_runs_checkpoint_is_refused_and_kept(train, tmp_path):
         ({"latent": False, "features": "none"}, "latent units, features, or both"),
         ({"tags": "DEPREL"}, "other than ID, FORM, HEAD and DEPREL"),
         ({"tags": ["UPOZ"]}, "nearest is 'UPOS'"),
-        ({"checkpoint": 3}, "must be text or a path"),
+        ({"checkpoint": 3}, "must be a path"),
         ({"checkpoint": "-"}, "name of a file"),
         ({"checkpoint": "no/such/folder"}, "folder does not exist"),
     ],

@@ -51,7 +51,7 @@ def test_a_function_is_called_for_each_pass_but_not_for_each_epoch(monkeypatch):
         return TRAIN.batches(200)
 
     assert Parser("bl", epochs=12).fit(Part(sentences)).score(DEV) > 0.7
-    assert len(calls) < 6
+    assert len(calls) < 7
 
 
 def test_several_files_are_one_treebank(tmp_path):

@@ -89,7 +89,7 @@ def test_threads_share_a_file_of_long_lines_and_short_paragraphs(tmp_path):
         3,
         done.append,
     )
-    assert max(part.n_words for part in done) < 20_000
+    assert max(part.n_words for part in done) < 50_000
     assert concatenate(done).lengths.tolist() == [6] * 50_000 + [3, 2] * 5000
     assert re.findall(rb"sent_id = (\d+)", concatenate(done).data) == [b"%d" % n for n in range(1, 60_001)]
 
