@@ -41,6 +41,12 @@ class Edit(NamedTuple):
         edit = cls(case, source[:i], target[:j], source[i + size :], target[j + size :], accent, place)
         return edit if edit.apply(form) == lemma else cls("same", "", "", form, lemma)
 
+    @property
+    def spells_out(self) -> bool:
+        """Whether it adds several letters and takes none away, as from `Tue.` to `Tuesday`."""
+        removed, added = self.old_start + self.old_end, self.new_start + self.new_end
+        return len(added) > 1 and not any(map(str.isalpha, removed))
+
     def source(self, form: str) -> str:
         """The form as the rule's old start and end are matched against it."""
         return without_accent(_CASES[self.case](form), self.accent)

@@ -23,6 +23,7 @@ from rbmfeat.vectors import WordVectors
 RARE = 3  # words seen at most this often stand in for unseen ones in training
 _RANKS = ("first", "second", "third", "fourth")  # the labels of a known word's lemmas, by frequency
 _MOST_EDITS = 2000
+_FORMS_TO_SPELL_OUT = 5  # so that `Tue.` and `Thur.` do not make `Figsday` of `Fig.`
 _NO_CHOICE = _RANKS[0]  # any one label spares a word its scoring
 _KEEP = Edit("same", "", "", "", "")
 _KEEP_LABEL = str(_KEEP)
@@ -34,13 +35,20 @@ _Rules = list[tuple[str, str, str, Edit | None]]
 
 
 def frequent_edits(dictionary: Dictionary) -> list[tuple[str, Edit]]:
-    """The commonest rules that serve two or more forms of a tag, each with that tag."""
+    """The commonest rules that serve two or more forms of a tag, each with that tag.
+
+    A rule that spells out an abbreviation must serve more.
+    """
     counts = Counter(
         (tag, Edit.between(form, lemma or form))
         for form, tag, lemma, _ in dictionary.entries()
         if lemma != "_"
     )
-    return [entry for entry, count in counts.most_common(_MOST_EDITS) if count > 1]
+    return [
+        (tag, edit)
+        for (tag, edit), count in counts.most_common(_MOST_EDITS)
+        if count >= (_FORMS_TO_SPELL_OUT if edit.spells_out else 2)
+    ]
 
 
 class Lemmas:

@@ -89,3 +89,10 @@ def test_a_lemma_in_lower_case_is_composed():
     found = lemmas(model, "J\u030ca", "J\u030cos", "\u03aa\u0301s")
     assert found[1] == "\u01f0o"
     assert all(unicodedata.is_normalized("NFC", lemma) for lemma in found)
+
+
+def test_two_abbreviations_make_no_rule_for_a_third():
+    days = [[word("Tue.", "Tuesday")], [word("Thur.", "Thursday")]]
+    model = Lemmatiser().fit(nouns(*days))
+    assert not any("sday" in str(edit) for _, edit in model.lemmas_.edits)
+    assert lemmas(model, "Tue.", "Fig.")[0] == "Tuesday" and lemmas(model, "Fig.")[0].lower() == "fig."
