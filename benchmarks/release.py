@@ -20,15 +20,17 @@ from rbmfeat import evaluate, read_treebank
 from rbmfeat.core.tables import Cell, Table
 
 RELEASE = "55684fd"
-# By their names on the command line. The pipeline gets raw text, and the others words with their tags.
+# By their names on the command line. The pipelines get raw text, and the others words with their tags.
 ROWS = {
     "pipeline": "--pipeline, vectors",
+    "no-layer": "--pipeline, vectors, context=false",
     "bl": "-F bl",
     "default": "no flags",
     "fast": "--fast",
     "network": "network, vectors",
 }
 
+_PIPELINES = ("pipeline", "no-layer")  # the release has one for both, since it has no context layer
 _ROUNDS = 5
 _WORDS = 1_000_000
 
@@ -52,12 +54,17 @@ def _tagged(release: Bench, text: Path) -> Path:
 
 
 def _model(bench: Bench, row: str) -> Path:
-    return pipelines.english(bench)[0] if row == "pipeline" else parsers.model_of(bench, ROWS[row])
+    if row not in _PIPELINES:
+        return parsers.model_of(bench, ROWS[row])
+    if row == "pipeline" or bench.prefix:
+        return pipelines.english(bench)[0]
+    flags = "--pipeline", "--vectors", bench.vectors()[0], "--set", "context=false"
+    return bench.trained(f"{ENGLISH}-no-layer", *flags)[0]
 
 
 def _test_scores(bench: Bench, row: str) -> dict[str, float]:
     model, gold, parsed = _model(bench, row), bench.treebank("test"), bench.work / "parsed.conllu"
-    if row == "pipeline":
+    if row in _PIPELINES:
         return dict(zip(pipelines.MEASURES, pipelines.official_scores(bench, model, ENGLISH), strict=True))
     timed(*bench.rbmfeat, "parse", model, gold, "--clear-deps", "-o", parsed)
     return {"LAS": evaluate(read_treebank(gold), read_treebank(parsed)).las}
@@ -80,7 +87,7 @@ def measure(bench: Bench, chosen: Iterable[str] = tuple(ROWS)) -> Table:
     text, words = new_text(bench, _WORDS)
     rows: list[list[Cell]] = []
     for row in chosen:
-        rounds = _rounds(release, bench, row, text if row == "pipeline" else _tagged(release, text))
+        rounds = _rounds(release, bench, row, text if row in _PIPELINES else _tagged(release, text))
         speeds: list[Cell] = [
             ROWS[row],
             int(round(words / statistics.median(new.wall for _, new in rounds), -3)),
