@@ -7,12 +7,15 @@ import numpy as np
 
 
 def hashes(list strings not None):
-    """Python's hash of each string."""
+    """A key for each string: Python's hash, and its length.
+
+    The hash alone is of the bytes in memory, which are the same for `IP` and `偉`.
+    """
     result = np.empty(len(strings), np.int64)
     cdef int64_t[::1] out = result
     cdef Py_ssize_t i
     for i, string in enumerate(strings):
-        out[i] = hash(string)
+        out[i] = hash(string) ^ len(string)
     return result
 
 

@@ -13,7 +13,7 @@ from rbmfeat.parser.stages.classifier_stage import ClassifierStage
 
 _log = logging.getLogger(__name__)
 
-FEWEST_WORDS = 10_000  # for the default layer to pay; with 5,000 its trees tie and its tags are worse
+FEWEST_WORDS = 20_000  # for the default layer to pay; with 10,000 its trees are better, but its tags worse
 
 
 def asked_layer(

@@ -64,7 +64,7 @@ class _Generation:
 class TypeCache:
     """What has been computed for each word type: a string, or a pair of them. Threads may share it.
 
-    Types are known by Python's 64-bit hashes, which a string computes once for all the caches that it meets.
+    Types are known by their lengths and 64-bit hashes, which a string computes once for all caches.
     """
 
     def __init__(self, most: int | None = None) -> None:

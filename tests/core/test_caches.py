@@ -51,3 +51,9 @@ def test_pairs_are_types_in_their_order():
     pairs = caches.Pairs(np.array([0, 1, 0]), ["a", "b"], np.array([1, 0, 0]), ["a", "b"])
     rows, (table,), _ = TypeCache().look_up(pairs, lambda new: [caches.objects(new)])
     assert table[rows].tolist() == [("a", "b"), ("b", "a"), ("a", "a")]
+
+
+def test_strings_with_the_same_bytes_in_memory_are_two_types():
+    words = ["IP", "偉", "\x00\xf6\x01\x00", "😀", "last"]
+    rows, (same,), _ = TypeCache().look_up(words, lambda new: [caches.objects(new)])
+    assert same[rows].tolist() == words
