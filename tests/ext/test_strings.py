@@ -27,7 +27,7 @@ def test_numbered_strings_are_picked_again(strings):
     ids, distinct = numbered(strings)
     assert distinct == list(dict.fromkeys(strings))
     assert picked(distinct, ids.astype(np.int64)) == strings
-    assert hashes(strings).tolist() == list(map(hash, strings))
+    assert hashes(strings).tolist() == [hash(string) ^ len(string) for string in strings]
 
 
 def test_places_count_as_in_a_list():
