@@ -9,7 +9,7 @@ from rbmfeat.parser.models import Stage, Training
 from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.sources.registry import OVER_WORD_VECTORS
-from rbmfeat.parser.stages.classifier_stage import ClassifierStage
+from rbmfeat.parser.stages.classifier_stage import LARGE_TREEBANK, ClassifierStage
 
 _log = logging.getLogger(__name__)
 
@@ -56,9 +56,12 @@ def default_layer(stages: Sequence[Stage], training: Training) -> FeatureModel |
             f"{training.data.name}: {words:,} words are too few for the context layer, so it is left out."
         )
     else:
-        return FeatureModel.shipped(
-            "context-layer", *(["context-layer-vectors"] if training.sources.vectors else [])
-        )
+        layer = FeatureModel.shipped("context-layer")
+        if training.sources.vectors:
+            layer += "context-layer-vectors"
+        if words >= LARGE_TREEBANK:
+            layer += FeatureModel((), {"context_dropout": 0.2})
+        return layer
     return None
 
 

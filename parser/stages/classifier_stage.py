@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 # For a little data of another kind than the start's. Both were chosen on medical French.
 _ADAPTING = {"epochs": 12, "min_count": 2}
 _ADAPTING_RATE = 0.07  # of each learning rate, for up to 4,000 words
+LARGE_TREEBANK = 100_000  # words, from which a context layer underfits unless it gets more training
 _TINY_WORDS = 500  # on Greek dev, keeping every feature helps or ties with 200 words, and can hurt with 850
 
 
@@ -124,9 +125,9 @@ class ClassifierStage(Stage):
         given = self.get_params(deep=False)["features"]
         if given is not None:
             return FeatureModel.of(given)
-        if sources.layer and self.reads_layer():
-            return self.layer_features()
         added = self.vector_features(sources)
+        if sources.layer and self.reads_layer():
+            return self.layer_features() + FeatureModel.shipped(*added)
         if sources.context and not sources.layer:
             added = [*added, *self.CONTEXT_FEATURES]
         return self.default_features() + FeatureModel.shipped(*added)
@@ -359,7 +360,10 @@ def _adapting_share(training: Training) -> float:
 
 def _layer_epochs(data: Dataset) -> int:
     """A context layer needs many passes over a small treebank, and few over a large one."""
-    return max(min(round(40 * (40_000 / max(data.words, 1)) ** 0.4), 50), 3)
+    epochs = 40 * (40_000 / max(data.words, 1)) ** 0.4
+    if data.words >= LARGE_TREEBANK:
+        epochs *= 1.2
+    return max(min(round(epochs), 50), 3)
 
 
 def _add_recurrent_layer(

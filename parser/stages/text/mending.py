@@ -32,7 +32,7 @@ def end_at_short_lines(atoms: Atoms, boundaries: Boundaries, ends: NDArray[np.in
 def go_on_after_abbreviations(atoms: Atoms, boundaries: Boundaries, usage: Usage, last_gap: int) -> None:
     """Takes back the ends of sentences in `Fig. 3`, `et al. [2011]` and `(cf. Smith)`.
 
-    An abbreviation is a short word that has ended no sentence of the treebank.
+    An abbreviation is a short word, in a script with capitals, that has ended no sentence of the treebank.
     """
     kinds = bytes(atoms.kinds).decode()
     stops = 1 + np.flatnonzero(boundaries[1:-1] == SENTENCE)
@@ -44,6 +44,8 @@ def go_on_after_abbreviations(atoms: Atoms, boundaries: Boundaries, usage: Usage
         if kinds[stop - 1] not in LETTERS or atoms.gaps[stop - 1] != NO_GAP:
             continue
         word = atoms.text[atoms.starts[stop - 1] : atoms.ends[stop - 1]]
+        if word.lower() == word.upper():  # where vowels go unwritten, as in Hebrew, most words are short
+            continue
         is_short = len(word) <= (_SHORT if usage.knows(word) else _SHORT_IF_UNKNOWN)
         if is_short and folded_word(word) not in usage.final:
             goes_on = opens_bracket or bool(_NUMBER.match(kinds, stop + 1))
