@@ -7,6 +7,7 @@ from sklearn.svm import LinearSVC
 
 from rbmfeat import GenerativeParser, Parser, Pipeline, RbmfeatError, Tagger, WordRBM, load, read_treebank
 from rbmfeat.adapters.malt.liblinear import classifier
+from rbmfeat.parser.models import kinds
 from rbmfeat.parser.training import settings
 from rbmfeat.sample import path
 
@@ -71,3 +72,8 @@ def test_a_model_without_a_seed_is_loaded_without_one(tmp_path):
     parser = Parser("bl", epochs=1, tagger=Tagger(epochs=1, random_state=None), random_state=None)
     loaded = reloaded(parser, tmp_path / "model")
     assert loaded.random_state is loaded.tagger.random_state is None
+
+
+@pytest.mark.parametrize("kind", kinds.MODULES)
+def test_nothing_that_is_learned_is_a_setting(kind):
+    assert not [name for name in kinds.model_class(kind)().get_params() if name.endswith("_")]
