@@ -16,7 +16,8 @@ from rbmfeat.core.settings import from_text
 from rbmfeat.ext.transition.templates import MAX_TEMPLATES
 from rbmfeat.parser.features.expressions import MAX_NESTING, Address, Template
 from rbmfeat.parser.features.notation import parse_template, without_comment
-from rbmfeat.parser.sources.tables import DECLARED, FileSource
+from rbmfeat.parser.sources.tables import DECLARED, FileSource, NamedVectors
+from rbmfeat.shipped import vector_file
 
 # What a line `set NAME VALUE` may set. An argument of the same name overrides it.
 SETTINGS = {
@@ -242,7 +243,8 @@ def _declared(keyword: str, text: str, folder: Path) -> dict[str, FileSource]:
     name, *file = text.split(maxsplit=1)
     if not (file and name.isidentifier()):
         raise RbmfeatError(f"a name and a file are needed, as in: {keyword} mine my-file.txt")
-    path = folder / os.path.expanduser(file[0].strip("\"'“”"))
+    written = os.path.expanduser(file[0].strip("\"'“”"))
+    path = folder / (vector_file(written, folder) if keyword == NamedVectors.KIND else written)
     if not os.path.isfile(path):
         raise RbmfeatError(f"no file {quoted(str(path))}")
     return {name: DECLARED[keyword](name, path, encoding)}

@@ -15,6 +15,7 @@ from rbmfeat.parser.sources import Functions, Sources
 from rbmfeat.parser.sources.registry import named
 from rbmfeat.parser.treebank import DataFormat
 from rbmfeat.parser.treebank.rawtext import Tokenisation
+from rbmfeat.shipped import model_file
 
 if TYPE_CHECKING:
     from rbmfeat.parser.models.model import Model
@@ -38,7 +39,7 @@ def load(path: PathLike, functions: Functions | None = ()) -> "Model":
 
     Parameters
     ----------
-    path : the model file.
+    path : the model file, or "en" for the shipped English model.
     functions : the Python functions that its templates call. A file holds no code. With None, the model can
         be described but not run.
 
@@ -50,7 +51,7 @@ def load(path: PathLike, functions: Functions | None = ()) -> "Model":
     'stackproj'
     """
     functions = None if functions is None else dict(named(functions))  # a code file may define stages too
-    with container.opened(path, *kinds.MODULES, *kinds.CLASSES) as stored:
+    with container.opened(model_file(path), *kinds.MODULES, *kinds.CLASSES) as stored:
         if stored.version == 1:
             stored = upgraded(stored)
         sources = Sources.from_stored(stored, functions)

@@ -17,6 +17,7 @@ from rbmfeat.core.files import PathLike, check_encoding, encoding_advice, read_l
 from rbmfeat.parser.sources.base import Source, SymbolSource
 from rbmfeat.parser.sources.word_vectors import RealVectors, VectorsLike, model_vectors
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.shipped import vector_file
 from rbmfeat.text.normalise import plain
 from rbmfeat.vectors import WordVectors
 
@@ -130,7 +131,7 @@ class NamedVectors(FileSource, RealVectors):
     def __init__(self, name: str, vectors: VectorsLike, encoding: str = "utf-8") -> None:
         self.name = name
         if isinstance(vectors, str | os.PathLike):
-            self._read_from(vectors, encoding)
+            self._read_from(vector_file(vectors), encoding)
         else:
             self.vectors = model_vectors(vectors)
 

@@ -31,6 +31,7 @@ from spacy.util import DummyTokenizer, minibatch, raise_error
 
 from rbmfeat.core.errors import RbmfeatError, in_place_of
 from rbmfeat.core.files import PathLike
+from rbmfeat.shipped import LANGUAGES, is_language, of_language, training_command
 
 if TYPE_CHECKING:  # spaCy imports this module for every pipeline, whether it uses the component or not
     from rbmfeat.parser.models import Model
@@ -57,7 +58,8 @@ class Component:
     Parameters
     ----------
     path : path
-        The model file. It is read on first use, unless `from_disk` has brought a copy by then.
+        The model file; by default the shipped model of the language. It is read on first use, unless
+        `from_disk` has brought a copy by then.
     language : str
         For a model that finds sentences by rule.
     options : dict
@@ -84,9 +86,10 @@ class Component:
     def loaded(self) -> "Model":
         """The model. It cannot be called `model`: spaCy reads that attribute as it adds a component."""
         if self._model is None:
-            if self.path is None:
-                raise RbmfeatError('name a model file: nlp.add_pipe("rbmfeat", config={"model": "my.model"})')
-            self._model = _load(self.path)
+            if self.path is None and self.language not in LANGUAGES:
+                advice = 'name a model file: nlp.add_pipe("rbmfeat", config={"model": "my.model"})'
+                raise RbmfeatError(f"{advice}; to train one, run `{training_command(self.language)}`")
+            self._model = _load(self.path or of_language(self.language))
         return self._model
 
     @property
@@ -349,7 +352,9 @@ def make_component(
 ) -> Component:
     from rbmfeat.text.patterns import compiled
 
-    model, lexicon = (path and os.path.abspath(os.path.expanduser(path)) for path in (model, lexicon))
+    if model and not is_language(model):
+        model = os.path.abspath(os.path.expanduser(model))
+    lexicon = lexicon and os.path.abspath(os.path.expanduser(lexicon))
     options = {"beam": beam, "retag": retag, "lexicon": lexicon}
     reading = {"keep": compiled("keep", keep), "ignore": compiled("ignore", ignore), "tokenised": tokenised}
     given = {option: value for option, value in options.items() if value}

@@ -1,17 +1,32 @@
 """Arguments and options that several commands share."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
 
-from rbmfeat.core.files import check_writable
+from rbmfeat.core.files import PathLike, check_writable
+from rbmfeat.shipped import model_file, vector_file
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 Rewrites = Callable[[Mapping[str, Any]], str | None]
 
-MODEL = click.Path(exists=True, dir_okay=False)
+
+class _FileOrShipped(click.Path):
+    """A file that exists, or a language's code. The command and its guard get the shipped file's path."""
+
+    def __init__(self, find: Callable[[PathLike], PathLike], allow_dash: bool = False) -> None:
+        super().__init__(exists=True, dir_okay=False, allow_dash=allow_dash)
+        self.find = find
+
+    def convert(self, value: PathLike, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.fspath(self.find(value)), param, ctx)
+
+
+MODEL = _FileOrShipped(model_file)
+VECTORS = _FileOrShipped(vector_file, allow_dash=True)
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Encoding of the input text.")

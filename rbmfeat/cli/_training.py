@@ -29,7 +29,7 @@ model_options = _options.together(
     click.option(
         "--learner", metavar="NAME", help="linear (default), network, svm, or a scikit-learn class."
     ),
-    click.option("--vectors", type=_options.INPUT, help="Word vectors: ours, word2vec's or GloVe's."),
+    click.option("--vectors", type=_options.VECTORS, help="Word vectors: ours, word2vec's, GloVe's, or en."),
     click.option("--encoder", metavar="NAME_OR_FOLDER", help="A pretrained Hugging Face encoder."),
     _options.device,
     _options.code,

@@ -10,7 +10,7 @@ from rbmfeat.tools.batch import parse_folder
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+@click.argument("model", type=_options.MODEL)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False))
 @click.option("-o", "--output", type=click.Path(file_okay=False), required=True, help="The folder to write.")
 @click.option("--pattern", default="*", show_default=True, help="Which file names to parse.")

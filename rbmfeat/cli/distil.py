@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 @_options.output("The student's model file.")
 @click.option("--words", type=int, metavar="N", help="Label at most N words, as many from each file.")
 @click.option("--text", "raw", is_flag=True, help="TEXT is raw, with blank lines between paragraphs.")
-@click.option("--vectors", type=_options.INPUT, help="Word vectors for the student.")
+@click.option("--vectors", type=_options.VECTORS, help="Word vectors for the student.")
 @click.option("--dev", type=_options.INPUT, help="Held-out trees, for early stopping.")
 @click.option(
     "--labelled",

@@ -52,7 +52,7 @@ def tree(
 
 
 @command.command()
-@click.argument("vectors", type=_options.INPUT)
+@click.argument("vectors", type=_options.VECTORS)
 @click.argument("words", nargs=-1)
 @click.option("-n", "--number", default=300, show_default=True, help="How many words, if none are named.")
 @_PLOT
@@ -65,7 +65,7 @@ def vectors(vectors: str, words: tuple[str, ...], number: int, output: str, seed
 
 
 @command.command()
-@click.argument("models", nargs=-1, required=True, type=_options.INPUT)
+@click.argument("models", nargs=-1, required=True, type=_options.MODEL)
 @_PLOT
 def curves(models: tuple[str, ...], output: str) -> None:
     """Draw the training loss and the development score of MODELS, epoch by epoch."""

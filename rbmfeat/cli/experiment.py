@@ -10,6 +10,7 @@ from rbmfeat.core.files import guarding
 from rbmfeat.core.jobs import dask_cluster
 from rbmfeat.core.tables import printable
 from rbmfeat.parser.sources import Functions
+from rbmfeat.shipped import vector_file
 from rbmfeat.tools.experiments import read_spec, run_experiment, shipped_specs
 from rbmfeat.tools.experiments.results import result_files
 
@@ -43,7 +44,7 @@ def command(
     files = {}
     for pair in vectors:
         name, _, path = pair.partition("=")
-        files[name] = os.path.expanduser(path)
+        files[name] = vector_file(os.path.expanduser(path))
         if not os.path.isfile(files[name]):
             raise RbmfeatError(
                 f"--vectors needs a name and a file that exists, as in rbm=my.vec, not {quoted(pair)}"

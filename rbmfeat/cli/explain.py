@@ -14,7 +14,7 @@ from rbmfeat.parser.treebank import read_treebank
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+@click.argument("model", type=_options.MODEL)
 @click.argument("source", metavar="[IN]", type=_options.INPUT, required=False)
 @click.option("--sentence", type=click.IntRange(1), default=1, show_default=True, help="Which one of IN.")
 @click.option("--text", metavar="SENTENCE", help="Explain this raw sentence, with the model's own tags.")

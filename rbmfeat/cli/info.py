@@ -13,6 +13,7 @@ from rbmfeat.ext.common.cpu import BYTE_LOOPS, LOOPS
 from rbmfeat.parser.features import FeatureModel, shipped_models
 from rbmfeat.parser.models import load
 from rbmfeat.parser.sources import Functions
+from rbmfeat.shipped import is_language
 
 
 @click.command()
@@ -23,6 +24,7 @@ def command(functions: Functions, model: str | None, as_json: bool) -> None:
     """Describe a trained MODEL, or print a feature model with its includes spelt out.
 
     A trained model shows its version, its training files with their digests, its dev scores and its settings.
+    The shipped English model, `en`, also shows its test scores, its licence and its credit.
     Without MODEL, list the shipped feature models, and say which inner loops run on this processor.
     """
     list(functions)  # runs a code file, which only a model with stages of its own needs
@@ -33,7 +35,7 @@ def command(functions: Functions, model: str | None, as_json: bool) -> None:
             if as_json
             else "\n".join([*names, "", f"8-bit products: {BYTE_LOOPS}", f"inner loops: {LOOPS}"])
         )
-    elif container.is_container(model) or model.lower().endswith(".mco"):
+    elif is_language(model) or container.is_container(model) or model.lower().endswith(".mco"):
         summary = load(model, None).describe() | {"inner_loops": LOOPS, "byte_loops": BYTE_LOOPS}
         click.echo(
             json.dumps(summary, ensure_ascii=False)

@@ -28,7 +28,10 @@ def command(
     id_field: str | None,
     **flags: Any,
 ) -> None:
-    """Parse IN (standard input by default) with MODEL. In a treebank, only arcs and empty columns change."""
+    """Parse IN (standard input by default) with MODEL: a file, or `en` for the shipped English model.
+
+    In a treebank, only arcs and empty columns change.
+    """
     check_fields(text_field, id_field, given.data_format)
     loaded = load(model, functions).set_params(n_jobs=threads)
     options = _options.given_flags(flags)

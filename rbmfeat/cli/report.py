@@ -18,8 +18,8 @@ from rbmfeat.vectors import WordVectors
 @_options.output("The HTML file to write.")
 @click.option("--baseline", type=_options.INPUT, help="Another parse of GOLD, to compare with.")
 @_scoring.train
-@click.option("--model", type=_options.INPUT, help="Show this model's training curves.")
-@click.option("--vectors", type=_options.INPUT, help="Show a map of these vectors.")
+@click.option("--model", type=_options.MODEL, help="Show this model's training curves.")
+@click.option("--vectors", type=_options.VECTORS, help="Show a map of these vectors.")
 @click.option("--sentences", default=50, show_default=True, help="How many of the worst sentences to draw.")
 @_scoring.punctuation
 @_scoring.official

@@ -64,7 +64,7 @@ def train(
 
 
 @command.command()
-@click.argument("vectors", type=_options.INPUT)
+@click.argument("vectors", type=_options.VECTORS)
 @_options.output("The text file to write.  [default: standard output]", default="-")
 @_options.encoding
 def export(vectors: str, output: str, encoding: str) -> None:
@@ -73,7 +73,7 @@ def export(vectors: str, output: str, encoding: str) -> None:
 
 
 @command.command()
-@click.argument("vectors", type=_options.INPUT)
+@click.argument("vectors", type=_options.VECTORS)
 @click.argument("word")
 @click.option("-n", "--number", default=10, show_default=True, help="How many words to list.")
 @_options.encoding

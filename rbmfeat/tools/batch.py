@@ -21,6 +21,7 @@ from rbmfeat.parser.treebank import FORMATS, FormatLike, data_format
 from rbmfeat.parser.treebank.fromtext import TextOptions
 from rbmfeat.parser.treebank.records import check_fields
 from rbmfeat.parser.treebank.writers import is_treebank_format, writer_for
+from rbmfeat.shipped import model_file
 from rbmfeat.text.patterns import PatternsLike, compiled
 from rbmfeat.text.rules import language_code
 
@@ -61,6 +62,7 @@ def parse_folder(
     `parse_text_file`, and become CoNLL-U, each a document named by its path. With `text_field` they hold
     records, as for `parse_records`. With that or with `to`, each name gains the output's extension.
     """
+    model = model if isinstance(model, Model) else model_file(model)
     source, target = Path(source).resolve(), Path(target).resolve()
     names = _names(source, target, pattern)
     check_fields(text_field, id_field, format)

@@ -24,6 +24,7 @@ from rbmfeat.parser.training.data import Part
 from rbmfeat.parser.treebank import Treebank, TreebankLike
 from rbmfeat.parser.treebank.converting import convert
 from rbmfeat.parser.treebank.reading import MAX_SENTENCE_WORDS, read_treebank
+from rbmfeat.shipped import model_file
 from rbmfeat.tools.experiments.cache import Cache
 from rbmfeat.vectors.sampling import even_sample
 from rbmfeat.vectors.text import read_sentences
@@ -169,6 +170,7 @@ def _labelled(
         if isinstance(teacher, Model):
             teacher.save(Path(drafts, "teacher"))
             teacher = Path(drafts, "teacher")
+        teacher = model_file(teacher)
         calls = []
         for number, some in enumerate(_portions(sentences)):
             path = Path(drafts, f"{number}.json")

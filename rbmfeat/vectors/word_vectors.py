@@ -15,6 +15,7 @@ from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
 from rbmfeat.core.estimator import check_range
 from rbmfeat.core.files import PathLike, check_apart
+from rbmfeat.shipped import vector_file
 from rbmfeat.vectors.encoders.layers import Layer, windows
 from rbmfeat.vectors.formats import MAX_DIM, read_vectors, write_word2vec
 from rbmfeat.vectors.normalise import PADDING, PENN_TOKENS, UNKNOWN, Normalisation
@@ -36,6 +37,7 @@ class WordVectors:
     """
 
     _file: str | None = None  # of our own format, if they came from one
+    _steps: NDArray[np.float32] | None = None  # if quantised: per row, the unit of its numbers
 
     @naming_mistakes
     def __init__(
@@ -142,11 +144,17 @@ class WordVectors:
     @classmethod
     @naming_mistakes
     def load(cls, path: PathLike, encoding: str = "utf-8") -> "WordVectors":
-        """Reads our own file, or a word2vec (text or binary) or GloVe one, which may be compressed."""
+        """Reads our own file, or a word2vec (text or binary) or GloVe one, which may be compressed.
+
+        A pipeline's file gives the vectors that it holds, and so "en" those of the shipped English model.
+        """
+        path = vector_file(path)
         if not container.is_container(path):
             return cls(*read_vectors(path, encoding))
-        with container.opened(path, _KIND) as stored:
-            vectors = cls.from_stored(stored)
+        with container.opened(path, _KIND, "pipeline") as stored:
+            if stored.kind != _KIND and "vectors" not in stored:
+                raise RbmfeatError("is a pipeline file without word vectors, where a vectors file is needed")
+            vectors = cls.from_stored(stored if stored.kind == _KIND else stored.child("vectors"))
         vectors._file = os.path.abspath(path)
         return vectors
 
@@ -161,6 +169,22 @@ class WordVectors:
             check_apart(path, self._file)
         write_word2vec(path, self.words, self.matrix)
 
+    def quantised(self, words: Iterable[str]) -> "WordVectors":
+        """A copy that knows only these of its words, and whose numbers take a byte each in any file.
+
+        The layers stay, as do the vectors of unknown words and of padding.
+        """
+        wanted = {*words, UNKNOWN, PADDING}
+        rows = [row for row, word in enumerate(self.words) if word in wanted]
+        matrix = self.matrix[[*rows, *range(len(self.words), len(self.matrix))]]
+        # Powers of two, so that the products are exact.
+        largest = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-20)
+        steps = np.exp2(np.ceil(np.log2(largest / 127))).astype(np.float32)
+        kept, rounded = [self.words[row] for row in rows], np.rint(matrix / steps).astype(np.int8) * steps
+        vectors = WordVectors(kept, rounded, normalisation=self.normalisation, layers=self._layers)
+        vectors._steps = steps
+        return vectors
+
     def compacted(self) -> "WordVectors":
         """The vectors as they come back from `to_stored(compact=True)`."""
         return self.from_stored(Stored(_KIND, self.to_stored(compact=True)))
@@ -169,19 +193,28 @@ class WordVectors:
         """Content for `container.save`; `compact` halves its size by rounding the matrix to float16."""
         if compact and max(self.matrix.max(), -self.matrix.min()) > (limit := np.finfo(np.float16).max):
             raise RbmfeatError(f"the vectors hold a number beyond the limit of ±{limit:,.0f}; scale them")
+        numbers: dict[str, NDArray[Any]]
+        if self._steps is None:
+            numbers = {"matrix": self.matrix.astype(np.float16) if compact else self.matrix}
+        else:
+            numbers = {"matrix": (self.matrix / self._steps).astype(np.int8), "steps": self._steps}
         return {
             "words": self.words,
             "compact": compact,
-            "matrix": self.matrix.astype(np.float16) if compact else self.matrix,
+            **numbers,
             "normalisation": asdict(self.normalisation),
         } | {name: layer._asdict() for name, layer in zip(_LAYERS, self._layers, strict=False)}
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "WordVectors":
         words, rules = stored.strings("words"), stored.child("normalisation")
-        matrix = stored.array(
-            "matrix", np.float16 if stored.value("compact", bool) else np.float32, None, None
-        )
+        steps = stored.array("steps", np.float32, None, 1).copy() if "steps" in stored else None
+        if steps is None:
+            number = np.float16 if stored.value("compact", bool) else np.float32
+            matrix = stored.array("matrix", number, None, None)
+        else:
+            require(((steps > 0) & (steps < 1e30)).all(), "a bad step")
+            matrix = stored.array("matrix", np.int8, len(steps), None) * steps
         layers: list[Layer] = []
         if "hidden" in stored:
             layers.append(_stored_layer(stored.child("hidden"), None))
@@ -191,7 +224,10 @@ class WordVectors:
             if "stacked" in stored:
                 layers.append(_stored_layer(stored.child("stacked"), len(layers[0].bias)))
         normalisation = Normalisation(rules.value("lowercase", bool), rules.value("numbers", bool))
-        return cls(words, matrix, normalisation=normalisation, layers=layers)
+        vectors = cls(words, matrix, normalisation=normalisation, layers=layers)
+        require(steps is None or len(steps) == len(vectors.matrix), "a row has no step")
+        vectors._steps = steps
+        return vectors
 
 
 def _stored_layer(stored: Stored, inputs: int | None) -> Layer:

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.special import expit
 
 from rbmfeat.core import container
@@ -69,8 +72,11 @@ def test_clusters_are_repeatable_and_keep_word_classes_apart(trained):
 def test_saving_compacting_and_pickling_change_nothing(trained, tmp_path):
     container.save(tmp_path / "half", "vectors", trained.to_stored(compact=True))
     trained.save(tmp_path / "whole")
+    in_bytes = trained.quantised(trained.words)
+    in_bytes.save(tmp_path / "bytes")
     rows = np.arange(len(trained.words))
     for before, after in [
+        (in_bytes, WordVectors.load(tmp_path / "bytes").compacted()),
         (trained, WordVectors.load(tmp_path / "whole")),
         (trained, pickle.loads(pickle.dumps(trained))),
         (trained.compacted(), WordVectors.load(tmp_path / "half")),
@@ -81,6 +87,16 @@ def test_saving_compacting_and_pickling_change_nothing(trained, tmp_path):
         WordVectors(["a"], [[1e6]]).compacted()
 
 
+@given(arrays(np.float32, (3, 4), elements=st.floats(-1e4, 1e4, width=32)))
+def test_quantising_keeps_the_chosen_words_and_the_unknown_one_within_a_step(matrix):
+    whole = WordVectors("abc", matrix)
+    pruned = whole.quantised("cax").compacted()
+    assert pruned.words == ["a", "c"] and pruned.to_stored()["matrix"].dtype == np.int8
+    before = whole.matrix[whole.lookup(["a", "c", "x"])]
+    error = np.abs(pruned.matrix[pruned.lookup(["a", "c", "b"])] - before)
+    assert (error <= np.abs(before).max(axis=1, keepdims=True) / 126 + 1e-20).all()
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -89,6 +105,7 @@ def test_saving_compacting_and_pickling_change_nothing(trained, tmp_path):
         {"matrix": np.zeros((15, 7), np.float32)},
         {"matrix": np.zeros((15, 0), np.float32)},
         {"compact": True},
+        {"steps": np.ones((15, 1), np.float32)},
         {"normalisation": {}},
         {"stacked": {"weights": np.zeros((5, 4), np.float32), "bias": np.zeros(4, np.float32)}},
     ],

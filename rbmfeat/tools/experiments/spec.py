@@ -17,6 +17,7 @@ from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.models.scoring import GIVEN
 from rbmfeat.parser.treebank import DataFormat, data_format
 from rbmfeat.parser.treebank.locating import is_ud_name, treebank_parts
+from rbmfeat.shipped import LANGUAGES, is_language, of_language, vector_file
 from rbmfeat.tools.experiments.sampling import SELECTIONS
 from rbmfeat.tools.experiments.settings import Kinds, Section, arguments
 from rbmfeat.tools.experiments.tasks import TASKS, Files, Task, task_for
@@ -137,7 +138,7 @@ def read_spec(
     if not treebanks.values:
         raise top.fault("a spec needs a [treebanks.NAME] table, with train and test files")
 
-    axes = _Axes(top, task, path.parent, [*recipes.values, *given])
+    axes = _Axes(top, task, path.parent, [*recipes.values, *given, *LANGUAGES])
     rows, baselines = axes.rows(len(seeds))
     if "selection" in rows[0] and task == "chunking":
         raise axes.grid.fault("selection needs a parser's confidence", "selection")
@@ -312,9 +313,14 @@ def _corpus(section: Section, top: Section, base: Path, own_format: DataFormat |
 
 def _recipe(recipes: Section, name: str, base: Path, given: Mapping[str, PathLike]) -> VectorRecipe:
     if name in given:
-        return VectorRecipe(Path(given[name]).resolve())
+        return VectorRecipe(Path(vector_file(given[name])).resolve())
+    if name not in recipes.values:
+        return VectorRecipe(of_language(name))
     advice = f", or a vector file with --vectors {name}=FILE"
-    if isinstance(recipes.one(name, (str, dict)), str):
+    if isinstance(written := recipes.one(name, (str, dict)), str):
+        if is_language(written, base):
+            with recipes.blame(name):
+                return VectorRecipe(Path(vector_file(written, base)))
         file, *others = _paths(recipes, name, base, advice)
         if others:
             raise recipes.fault(f"{name} matches several files", name)
