@@ -1,7 +1,6 @@
 """A model: stages that are trained together, run in order, and saved in one file."""
 
 import copy
-import importlib.metadata
 import logging
 import os
 from abc import ABCMeta
@@ -188,6 +187,8 @@ class Model(Estimator, metaclass=ABCMeta):
         self, X: TrainingData, dev: TrainingData | None = None, start: "Model | PathLike | None" = None
     ) -> Training:
         """Checks the settings and then the data: all that `fit` does before anything is learned."""
+        import importlib.metadata  # which is slow to import, and of no use to parsing
+
         settings = self.checked_params()
         check_checkpoint(self.checkpoint)
         threads = thread_count(self.n_jobs)

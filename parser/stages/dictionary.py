@@ -82,8 +82,9 @@ class Dictionary:
         forms, tags, values = (stored.strings(name) for name in ("forms", "tags", "values"))
         entries = stored.array("entries", np.int32, None, 4)
         require(len(entries) and entries.min() >= 0, "a bad dictionary")
+        counts = dictionary.counts  # no call for each entry, as every command's start waits for this
         for form, tag, value, count in zip(*entries.T.tolist(), strict=True):
-            dictionary._add(forms[form], tags[tag], values[value], count)
+            counts.setdefault((forms[form], tags[tag]), {})[values[value]] = count
         return dictionary
 
 

@@ -75,13 +75,14 @@ class Morphology(TaggingStage):
         self.of_upos_: dict[str, str] = {tag: "\n".join(sorted(values)) for tag, values in of_upos.items()}
 
     def _adopt(self, dictionary: Dictionary) -> None:
-        totals: Counter[str] = Counter()
+        totals: dict[str, int] = defaultdict(int)
         of_tag: dict[str, dict[str, None]] = defaultdict(dict)
-        for _, tag, value, count in dictionary.entries():
-            totals[value] += count
-            of_tag[tag][value] = None
+        for (_, tag), counts in dictionary.counts.items():
+            for value, count in counts.items():
+                totals[value] += count
+                of_tag[tag][value] = None
         self.dictionary_: Dictionary = dictionary
-        self._learned = dict(totals.most_common(MAX_LABELS))
+        self._learned = dict(Counter(totals).most_common(MAX_LABELS))
         self._known_choices = TypeCache()
         self._of_tag = {tag: "\n".join(values) for tag, values in of_tag.items()}
 
