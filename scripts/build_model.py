@@ -1,0 +1,156 @@
+"""Builds a small model that is fit to be published, for any language that has a treebank and text.
+
+    python scripts/build_model.py scripts/en.toml ud:English-EWT text/*.txt.xz -o en.model.zst --work work
+
+Each step leaves its result in the work folder, so the same command goes on where it was stopped. To take a
+step again, as with other data or options, delete its result and those of the later steps.
+"""
+
+import argparse
+import logging
+import sys
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from anonymising import anonymised, is_private
+
+from rbmfeat import Pipeline, RbmfeatError, WordRBM, WordVectors, distil, evaluate_all, load, read_treebank
+from rbmfeat.core.files import PathLike, check_writable, write_atomically
+from rbmfeat.parser.models import Model
+from rbmfeat.parser.treebank import Treebank, concatenate
+from rbmfeat.parser.treebank.locating import treebank_parts
+from rbmfeat.parser.treebank.totext import raw_text
+from rbmfeat.tools.distillation import default_student
+from rbmfeat.vectors.text import read_sentences
+
+_CARD_KEYS = ("description", "data", "licence", "credit")
+
+
+def arguments(given: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("card", type=Path, help=f"a TOML file with the model's {', '.join(_CARD_KEYS)}")
+    add("treebank", help="a folder with a training, a dev and a test file; or a name such as ud:English-EWT")
+    add("text", type=Path, nargs="*", help="files with a sentence a line, and spaces between its words")
+    add("-o", "--output", type=Path, required=True, help="the model file; compressed if it ends in .zst")
+    add("--work", type=Path, required=True, help="the folder for the steps' results")
+    add("--rbm", type=Path, help="vectors that are already trained")
+    add("--vocabulary", type=int, default=60_000, help="how many words keep their vector (%(default)s)")
+    add("--encoder", help="distil from a teacher with this encoder; without it, the treebank alone teaches")
+    add("--words", type=int, default=3_000_000, help="of the text, for the teacher to label (%(default)s)")
+    add("--jobs", type=int, default=1, help="with one, the same data give the same model (%(default)s)")
+    return parser.parse_args(given)
+
+
+def build(options: argparse.Namespace) -> None:
+    card = read_card(options.card)
+    parts = treebank_parts(options.treebank, "test")
+    if not parts["train"]:
+        raise RbmfeatError("has no training file", options.treebank)
+    if not options.text and (options.encoder or not options.rbm):
+        raise RbmfeatError("text is needed, for the RBM or for the teacher to label")
+    check_writable(options.output)
+    options.work.mkdir(parents=True, exist_ok=True)
+    model = trained(anonymised_treebank(parts["train"], options.work), options)
+    scores = {
+        f"{name}_scores_from_text": scores_from_text(model, whole(parts[name]))
+        for name in ("dev", "test")
+        if parts[name]
+    }
+    model.provenance_ = card | scores | model.provenance_
+    with tempfile.TemporaryDirectory() as scratch, write_atomically(options.output) as stream:
+        model.save(Path(scratch, "model"))  # which never compresses
+        stream.write(Path(scratch, "model").read_bytes())
+
+
+def read_card(path: Path) -> dict[str, Any]:
+    card = tomllib.loads(path.read_text("utf-8-sig"))
+    if missing := [key for key in _CARD_KEYS if key not in card]:
+        raise RbmfeatError(f"does not give the model's {missing[0]}", path)
+    return card
+
+
+def whole(paths: Sequence[PathLike]) -> Treebank:
+    return concatenate([read_treebank(path) for path in paths])
+
+
+def anonymised_treebank(paths: Sequence[PathLike], work: Path) -> Path:
+    target = work / "anonymised-train.conllu"
+    if not target.exists():
+        with write_atomically(target) as stream:
+            stream.write(anonymised(whole(paths)).encode())
+    return target
+
+
+def anonymised_text(paths: Sequence[Path], work: Path) -> list[Path]:
+    """Copies without the sentences that have a private word."""
+    targets = [work / f"text-{number}.txt" for number, _ in enumerate(paths, 1)]
+    for path, target in zip(paths, targets, strict=True):
+        if target.exists():
+            continue
+        with write_atomically(target) as stream:
+            for chunk in read_sentences(path, "utf-8", 1):
+                lines = [line for line in chunk.splitlines() if not any(map(is_private, line.split()))]
+                stream.write("".join(f"{line}\n" for line in lines).encode())
+    return targets
+
+
+def rbm_file(options: argparse.Namespace) -> Path:
+    target: Path = options.rbm or options.work / "rbm.vec"
+    if not options.rbm and not target.exists():
+        rbm = WordRBM(n_jobs=options.jobs, verbose=True)
+        rbm.fit(options.text, checkpoint=options.work / "rbm.checkpoint").vectors_.save(target)
+    return target
+
+
+def pruned_vectors(options: argparse.Namespace) -> Path:
+    """The commonest words that are not private, in bytes. The model learns from these very numbers."""
+    target: Path = options.work / "pruned.vec"
+    if not target.exists():
+        vectors = WordVectors.load(rbm_file(options))
+        public = [word for word in vectors.words if not is_private(word)]
+        vectors.quantised(public[: options.vocabulary]).save(target)
+    return target
+
+
+def teacher_file(train: Path, options: argparse.Namespace) -> Path:
+    target: Path = options.work / "teacher.model"
+    if not target.exists():
+        teacher = Pipeline(encoder=options.encoder, checkpoint=options.work / "teacher.checkpoint")
+        teacher.set_params(n_jobs=options.jobs, verbose=True).fit(train).save(target)
+    return target
+
+
+def trained(train: Path, options: argparse.Namespace) -> Model:
+    name = "student" if options.encoder else "pipeline"
+    target = options.work / f"{name}.model"
+    if not target.exists():
+        pipeline = default_student() if options.encoder else Pipeline()
+        pipeline.set_params(vectors=pruned_vectors(options), checkpoint=options.work / f"{name}.checkpoint")
+        pipeline.set_params(n_jobs=options.jobs, verbose=True)
+        if options.encoder:
+            text, teacher = anonymised_text(options.text, options.work), teacher_file(train, options)
+            labelling = {"words": options.words, "folder": options.work / "labelled", "n_jobs": options.jobs}
+            distil(teacher, train, text, pipeline, verbose=True, **labelling).save(target)
+        else:
+            pipeline.fit(train).save(target)
+    return load(target)
+
+
+def scores_from_text(model: Model, gold: Treebank) -> dict[str, float]:
+    """Each F1 by the official scorer's rules, which `evaluate_all` follows."""
+    scores = evaluate_all(gold, model.parse_text(raw_text(gold)))
+    return {measure: round(score, 2) for measure, score in scores._asdict().items()}
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    try:
+        build(arguments(None))
+    except (RbmfeatError, OSError, tomllib.TOMLDecodeError) as error:
+        sys.exit(str(error))

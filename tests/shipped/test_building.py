@@ -1,0 +1,118 @@
+"""The script that rebuilds the shipped model, on the sample."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rbmfeat import RbmfeatError, load, read_treebank, sample
+from rbmfeat.core.files import read_bytes
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+PRIVATE = ["Ann.Lee@firm.org", "http://www.firm.co.uk/staff?id=7", "555-0134", "Shop.com", "12,500"]
+
+SENTENCE = """\
+# text = Shop.com's Ann.Lee@firm.org pays 12,500
+1-2	Shop.com's	_	_	_	_	_	_	_	_
+1	Shop.com	shop.com	PROPN	_	_	3	nmod	_	_
+2	's	's	PART	_	_	1	case	_	_
+3	Ann.Lee@firm.org	Ann.Lee@firm.org	PROPN	_	_	4	nsubj	_	_
+4	pays	pay	VERB	_	_	0	root	_	_
+5	12,500	12500	NUM	_	_	4	obj	_	_
+
+# text = Bo Ek@firm
+1	Bo	BoEk@firm	PROPN	_	_	0	root	_	_
+2	Ek@firm	_	X	_	_	1	goeswith	_	_
+
+"""
+
+
+@pytest.fixture(scope="module")
+def script():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(SCRIPTS)
+        yield importlib.import_module("build_model")
+
+
+@pytest.fixture
+def build(script, tmp_path, monkeypatch):
+    """Runs the script on a few of the sample's sentences, and on text, both with private words."""
+    monkeypatch.chdir(tmp_path)
+    Path("trees").mkdir()
+    few = str(read_treebank(sample.path("dev.conllu")))
+    Path("trees/xx-ud-train.conllu").write_text(few + SENTENCE * 3, "utf-8")
+    Path("trees/xx-ud-test.conllu").write_text(few, "utf-8")
+    text = f"Ask {' or '.join(PRIVATE)} now .\n" * 40 + sample.path("text.txt").read_text("utf-8")
+    Path("text.txt").write_text(text, "utf-8")
+
+    def run(*flags, card=SCRIPTS / "en.toml"):
+        words = [
+            card,
+            "trees",
+            "text.txt",
+            "-o",
+            "xx.model.zst",
+            "--work",
+            "work",
+            "--vocabulary",
+            100,
+            *flags,
+        ]
+        script.build(script.arguments(list(map(str, words))))
+        stored = b"".join(read_bytes("xx.model.zst"))
+        assert not [word for word in [*PRIVATE, str(tmp_path)] if word.lower().encode() in stored.lower()]
+        return load("xx.model.zst").describe()
+
+    return run
+
+
+def test_a_model_is_built_with_its_card_and_a_second_run_trains_nothing(build):
+    summary = build()
+    assert summary["word_vectors"]["words"] == 100 and "CC BY-SA" in summary["licence"]
+    assert summary["test_scores_from_text"]["upos"] > 50
+    written = {path: path.stat().st_mtime_ns for path in Path("work").iterdir()}
+    assert build() == summary
+    assert {path: path.stat().st_mtime_ns for path in Path("work").iterdir()} == written
+
+
+def test_with_an_encoder_it_is_distilled(build, tiny_encoder):
+    summary = build("--encoder", tiny_encoder, "--words", 300)
+    assert "encoder" not in summary and load("work/teacher.model").encoder_
+    assert 200 < summary["training_files"][1]["words"] <= 300
+
+
+def test_a_card_must_give_the_licence(build):
+    Path("card.toml").write_text('description = "x"\ndata = "y"\n')
+    with pytest.raises(RbmfeatError, match="licence"):
+        build(card="card.toml")
+
+
+def anonymised(script, text, path):
+    path.write_text(text, "utf-8")
+    path.write_text(script.anonymised(read_treebank(path)), "utf-8")
+    return read_treebank(path)
+
+
+def test_text_ranges_and_lemmas_follow_the_made_up_words(script, tmp_path):
+    first, second = treebank = anonymised(script, SENTENCE, tmp_path / "a.conllu")
+    shop, _, address, pays, number = first
+    assert first.text == f"Example.com's {address.form} pays {number.form}"
+    assert "1-2\tExample.com's" in str(treebank)
+    assert (shop.lemma, address.lemma, pays.lemma) == ("example.com", address.form, "pay")
+    assert address.form.endswith("@example.org") and number.lemma == number.form.replace(",", "") != "12500"
+    assert [token.lemma for token in second] == ["Bo", "_"] and "firm" not in str(treebank)
+
+
+@given(st.from_regex(r"[A-Za-z]{4,8}@[a-z]{3,6}\.de|[0-9]{3}[-/.][0-9]{2,7}", fullmatch=True))
+def test_a_made_up_word_differs_but_has_the_same_shape(script, tmp_path, word):
+    def shape(form):
+        return [(c.isupper(), c.isdigit(), c.isalnum() or c) for c in form]
+
+    [[token]] = anonymised(script, f"1\t{word}\t_\tX\t_\t_\t0\troot\t_\t_\n\n", tmp_path / "a.conllu")
+    assert token.form != word and shape(token.form) == shape(word)
+
+
+def test_ordinary_words_are_not_private(script):
+    assert not any(map(script.is_private, ["U.S.", "1984", "3.14", "@", "e-mail", "9:30", "company"]))
