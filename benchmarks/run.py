@@ -18,6 +18,7 @@ import pipelines
 import rbm_speed
 import release
 import searching
+import shipped
 from running import Bench
 
 SECTIONS = {
@@ -25,6 +26,10 @@ SECTIONS = {
     "layer": pipelines.layer_ablation,
     "layer-english": lambda bench: pipelines.layer_ablation(bench, "English"),
     "text-speed": pipelines.speed,
+    "shipped": shipped.accuracy,
+    "shipped-speed": shipped.speed,
+    "shipped-costs": shipped.costs,
+    "shipped-vectors": shipped.vectors,
     "release": release.measure,
     "headline": parsers.headline,
     "costs": parsers.costs,

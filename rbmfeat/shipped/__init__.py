@@ -40,7 +40,7 @@ def model_file(name: PathLike) -> PathLike:
     Examples
     --------
     >>> model_file("en").name, model_file("my.model")
-    ('en.model', 'my.model')
+    ('en.model.zst', 'my.model')
     """
     return of_language(os.fspath(name)) if is_language(name) else name
 
@@ -59,7 +59,7 @@ def of_language(code: str) -> Path:
     code = code.lower()
     if code not in LANGUAGES:
         raise _not_shipped("a model", code, training_command(code))
-    return Path(__file__).with_name(f"{code}.model")
+    return Path(__file__).with_name(f"{code}.model.zst")
 
 
 def training_command(code: str) -> str:

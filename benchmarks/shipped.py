@@ -1,0 +1,84 @@
+"""The shipped English model: its accuracy, its costs, its vectors, and its speed beside spaCy's small model.
+
+The peer needs `python -m spacy download en_core_web_sm`.
+"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import pipelines
+from new_text import new_text
+from running import ENGLISH, Bench, isolated, timed
+
+from rbmfeat.core.tables import Cell, Formatted, Table
+from rbmfeat.shipped import of_language
+
+MODEL = of_language("en")
+
+_WORDS = 1_000_000
+_PEER_WORDS = 50_000  # the first of those, as the peer is slow
+_BATCH_SIZES = (8, 32, 128, 512)  # in paragraphs of five sentences
+_STARTS = 9
+
+
+def accuracy(bench: Bench) -> Table:
+    scores = pipelines.official_scores(bench, MODEL, ENGLISH)
+    return Table(["EWT test, from raw text", *pipelines.MEASURES], [["en", *scores]])
+
+
+def _spacy_seconds(source: Path, batch_size: int) -> float:
+    """CPU seconds on one thread once loaded. Unlike ours, they include no reading and no writing."""
+    import spacy
+    from threadpoolctl import threadpool_limits
+
+    nlp = spacy.load("en_core_web_sm", exclude=["ner"])
+    paragraphs = source.read_text("utf-8").split("\n\n")
+    nlp("It has now been used once.")
+    with threadpool_limits(1):
+        start = time.process_time()
+        for _ in nlp.pipe(paragraphs, batch_size=batch_size):
+            pass
+        return time.process_time() - start
+
+
+def speed(bench: Bench) -> Table:
+    """Words a CPU second, on text that does not repeat. The peer has the best of several batch sizes."""
+    (short, few), (long, many) = new_text(bench, _PEER_WORDS), new_text(bench, _WORDS)
+    peers = {size: few / isolated(_spacy_seconds, short, size) for size in _BATCH_SIZES}
+    speeds = [(f"en_core_web_sm without ner, batches of {size}", few, peer) for size, peer in peers.items()]
+    for source, words in (short, few), (long, many):
+        speeds.append(("en", words, words / bench.parsing_time(MODEL, source).cpu))
+    best = max(peers.values())
+    rows: list[list[Cell]] = [
+        [name, words, int(round(rate, -2)), Formatted(f"{rate / best:.1f}")] for name, words, rate in speeds
+    ]
+    return Table(["from raw text", "words", "words/s", "× spaCy's best"], rows)
+
+
+def costs(bench: Bench) -> Table:
+    first = bench.work / "first.txt"
+    first.write_text("We don't need a new boat.\n", "utf-8")
+    parse = (*bench.rbmfeat, "parse", "en", "--text")
+    commands = (sys.executable, "-c", "import numpy"), (*parse, first)
+    rounds = [[1000 * timed(*command).cpu_seconds for command in commands] for _ in range(_STARTS)]
+    numpy, start = map(statistics.median, zip(*rounds, strict=True))
+    rows: list[list[Cell]] = [
+        ["its file, MB", MODEL.stat().st_size / 1e6],
+        ["Python starts and imports NumPy, CPU ms", round(numpy)],
+        ["the command starts, parses a sentence and ends, CPU ms", round(start)],
+        ["the same, × NumPy", start / numpy],
+        ["peak memory for a million words, MB", round(timed(*parse, new_text(bench, _WORDS)[0]).megabytes)],
+    ]
+    return Table(["en", "cost"], rows)
+
+
+def vectors(bench: Bench) -> Table:
+    """What `--vectors en` adds to the papers' baseline."""
+    rows: list[list[Cell]] = []
+    for features in "bl", "bl+fw2", "bl+fh1":
+        flags = [] if features == "bl" else ["--vectors", "en"]
+        model, _ = bench.trained(f"shipped-{features}", "-F", features, *flags)
+        rows.append([features, bench.las(model, "dev")])
+    return Table(["from gold words and tags", "EWT dev LAS"], rows)
