@@ -188,7 +188,10 @@ class Classifier:
             add_own_layer(
                 features.featuriser, stored.child("parameters").array("recurrent", np.float32, None)
             )
-        return cls(system, features, classes, Parameters.from_stored(stored.child("parameters")))
+        classifier = cls(system, features, classes, Parameters.from_stored(stored.child("parameters")))
+        if isinstance(features.featuriser.learned_source, ContextLayer):
+            _ = classifier._final_byte_blocks  # now, so that damaged weights are refused with the file's name
+        return classifier
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.system, self.features, self.classes, self.parameters)

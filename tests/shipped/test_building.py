@@ -105,7 +105,7 @@ def test_text_ranges_and_lemmas_follow_the_made_up_words(script, tmp_path):
     assert [token.lemma for token in second] == ["Bo", "_"] and "firm" not in str(treebank)
 
 
-@given(st.from_regex(r"[A-Za-z]{4,8}@[a-z]{3,6}\.de|[0-9]{3}[-/.][0-9]{2,7}", fullmatch=True))
+@given(st.from_regex(r"[A-Za-z]{4,8}@[a-z]{3,6}\.info|[0-9]{3}[-/.][0-9]{2,7}", fullmatch=True))
 def test_a_made_up_word_differs_but_has_the_same_shape(script, tmp_path, word):
     def shape(form):
         return [(c.isupper(), c.isdigit(), c.isalnum() or c) for c in form]

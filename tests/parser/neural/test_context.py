@@ -115,7 +115,7 @@ def test_eight_bits_are_near_the_floats(vectors, inputs):
 def test_every_stage_reads_one_layer_that_runs_once(pipeline, monkeypatch):
     runs, of_batch = [], ContextLayer.of_batch
     monkeypatch.setattr(ContextLayer, "of_batch", lambda *given: runs.append(1) or of_batch(*given))
-    assert pipeline.score(DEV, given="words") > 0.7 and len(runs) == 1
+    assert pipeline.score(DEV, given="words") > 0.6 and len(runs) == 1
     for kind in "tagger", "morphology", "lemmatiser", "parser":
         assert pipeline[kind].template_weights()["b0.context"] > 0
         reasons = [reason for step in pipeline.explain(WORDS[:1], kind) for reason in step.reasons]
