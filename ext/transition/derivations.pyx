@@ -6,7 +6,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from rbmfeat.ext.common.keys cimport KeyIndex, prefetch_key
 from rbmfeat.ext.transition.scoring cimport Scorer, Step, Weights, is_forced
 from rbmfeat.ext.transition.state cimport State, in_buffer, on_stack, place_state, state_size
-from rbmfeat.ext.transition.systems cimport N_MOVES, Arc, System, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
+from rbmfeat.ext.transition.systems cimport (
+    N_MOVES, Arc, System, Tree, TreeReader, apply_move, best_moves, has_move, is_arc,
+)
 from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate
 
 import numpy as np

@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 from rbmfeat.ext.transition.decoding cimport WIDEST_BEAM, Beam, Item, take
 from rbmfeat.ext.common.random cimport random_unit
 from rbmfeat.ext.common.rows cimport add_to_columns, add_to_rows, dot_columns, dot_rows
-from rbmfeat.ext.transition.scoring cimport Choices, Dense, GivenSums, Scorer, Step, Weights, class_at, given_row, is_forced
+from rbmfeat.ext.transition.scoring cimport Choices, Dense, Scorer, Step, Weights, class_at, given_row, is_forced
 from rbmfeat.ext.transition.state cimport State
 from rbmfeat.ext.transition.systems cimport Tree, TreeReader, best_moves
 from rbmfeat.ext.transition.templates cimport Inputs, allocate
