@@ -1,6 +1,6 @@
 """The checkout's speed and accuracy beside the last release's, which is built from git.
 
-Each trains its own models, with the same flags and vectors, and parses the same text, which does not repeat.
+Each trains its own vectors and models, with the same flags, and parses the same text, which does not repeat.
 """
 
 import statistics
@@ -18,19 +18,22 @@ from timing import Seconds
 
 from rbmfeat import evaluate, read_treebank
 from rbmfeat.core.tables import Cell, Table
+from rbmfeat.shipped import of_language
 
 RELEASE = "55684fd"
 # By their names on the command line. The pipelines get raw text, and the others words with their tags.
 ROWS = {
+    "en": "en, against --pipeline, vectors",
     "pipeline": "--pipeline, vectors",
     "no-layer": "--pipeline, vectors, context=false",
+    "fast-pipeline": "--pipeline --fast",
     "bl": "-F bl",
     "default": "no flags",
     "fast": "--fast",
     "network": "network, vectors",
 }
 
-_PIPELINES = ("pipeline", "no-layer")  # the release has one for both, since it has no context layer
+_PIPELINES = ("en", "pipeline", "no-layer", "fast-pipeline")
 _ROUNDS = 5
 _WORDS = 1_000_000
 
@@ -56,8 +59,12 @@ def _tagged(release: Bench, text: Path) -> Path:
 def _model(bench: Bench, row: str) -> Path:
     if row not in _PIPELINES:
         return parsers.model_of(bench, ROWS[row])
-    if row == "pipeline" or bench.prefix:
+    if row == "fast-pipeline":
+        return bench.trained("pipeline-fast", "--pipeline", "--fast")[0]
+    if row == "pipeline" or bench.prefix:  # the release has no English model and no context layer
         return pipelines.english(bench)[0]
+    if row == "en":
+        return of_language("en")
     flags = "--pipeline", "--vectors", bench.vectors()[0], "--set", "context=false"
     return bench.trained(f"{ENGLISH}-no-layer", *flags)[0]
 

@@ -53,7 +53,7 @@ class Bench:
     shared: Path  # holds data/treebanks, data/text and maltparser/feature-models
     work: Path
     python: tuple[str, ...] = (sys.executable,)  # the command that runs the build to be measured
-    prefix: str = ""  # of the names of its models, if it is to have its own
+    prefix: str = ""  # of the names of its models and vectors, if it is to have its own
 
     @property
     def rbmfeat(self) -> tuple[str, ...]:
@@ -74,9 +74,9 @@ class Bench:
         return json.loads(path.read_text())
 
     def vectors(self) -> tuple[Path, Cost]:
-        path = self.work / "rbm.vec"
+        path = self.work / f"{self.prefix}rbm.vec"
         command = (*self.rbmfeat, "vectors", "train", *self.texts(), "-o", path, "--threads", 2)
-        return path, Cost(*self.kept("vectors", lambda: timed(*command)))
+        return path, Cost(*self.kept(f"{self.prefix}vectors", lambda: timed(*command)))
 
     def trained(
         self, name: str, *flags: object, language: str = ENGLISH, part: str = "train"
