@@ -16,9 +16,23 @@ from pathlib import Path
 from typing import Any
 
 from anonymising import anonymised, is_private
+from choosing import chosen
+from joining import joined
 
-from rbmfeat import Pipeline, RbmfeatError, WordRBM, WordVectors, distil, evaluate_all, load, read_treebank
-from rbmfeat.core.files import PathLike, check_writable, write_atomically
+from rbmfeat import (
+    FeatureModel,
+    Part,
+    Pipeline,
+    RbmfeatError,
+    Tokeniser,
+    WordRBM,
+    WordVectors,
+    distil,
+    evaluate_all,
+    load,
+    read_treebank,
+)
+from rbmfeat.core.files import PathLike, check_writable, write_atomically, write_text
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.treebank import Treebank, concatenate
 from rbmfeat.parser.treebank.locating import treebank_parts
@@ -27,6 +41,10 @@ from rbmfeat.tools.distillation import default_student
 from rbmfeat.vectors.text import read_sentences
 
 _CARD_KEYS = ("description", "data", "licence", "credit")
+# These were chosen on EWT dev.
+_SIMILAR_SHARE = 0.4  # of the labelled words, which are from the sentences most like the treebank's
+_TREEBANK_WEIGHT = 2  # times that which `distil` gives it
+_MIN_COUNT = 30  # of a sparse feature, which keeps the file small
 
 
 def arguments(given: Sequence[str] | None) -> argparse.Namespace:
@@ -43,6 +61,8 @@ def arguments(given: Sequence[str] | None) -> argparse.Namespace:
     add("--vocabulary", type=int, default=60_000, help="how many words keep their vector (%(default)s)")
     add("--encoder", help="distil from a teacher with this encoder; without it, the treebank alone teaches")
     add("--words", type=int, default=3_000_000, help="of the text, for the teacher to label (%(default)s)")
+    add("--epochs", type=int, default=8, help="of the student (%(default)s)")
+    add("--width", type=int, default=128, help="of the student's context layer (%(default)s)")
     add("--jobs", type=int, default=1, help="with one, the same data give the same model (%(default)s)")
     return parser.parse_args(given)
 
@@ -126,20 +146,53 @@ def teacher_file(train: Path, options: argparse.Namespace) -> Path:
     return target
 
 
+def chosen_text(train: Path, options: argparse.Namespace) -> Path:
+    target: Path = options.work / "chosen.txt"
+    if not target.exists():
+        similar, forms = int(_SIMILAR_SHARE * options.words), read_treebank(train).column("FORM").values()
+        lines = chosen(anonymised_text(options.text, options.work), forms, options.words - similar, similar)
+        write_text(target, "".join(f"{line}\n" for line in lines))
+    return target
+
+
+def small_student(options: argparse.Namespace) -> Pipeline:
+    """One in which only the context layer reads the word vectors, and rare features have no weights."""
+    layer = FeatureModel.shipped("context-layer", "context-layer-vectors")
+    student = default_student().set_params(
+        context=layer + FeatureModel((), {"context_width": options.width, "context_dropout": 0.1}),
+        parser__epochs=options.epochs,
+        parser__min_marked=_MIN_COUNT,
+    )
+    for stage in "tagger", "morphology", "lemmatiser", "parser":
+        features = FeatureModel.shipped(f"{stage}-with-layer")
+        student.set_params(**{f"{stage}__features": features, f"{stage}__min_count": _MIN_COUNT})
+    return student
+
+
 def trained(train: Path, options: argparse.Namespace) -> Model:
     name = "student" if options.encoder else "pipeline"
     target = options.work / f"{name}.model"
     if not target.exists():
-        pipeline = default_student() if options.encoder else Pipeline()
+        pipeline = small_student(options) if options.encoder else Pipeline()
         pipeline.set_params(vectors=pruned_vectors(options), checkpoint=options.work / f"{name}.checkpoint")
         pipeline.set_params(n_jobs=options.jobs, verbose=True)
         if options.encoder:
-            text, teacher = anonymised_text(options.text, options.work), teacher_file(train, options)
-            labelling = {"words": options.words, "folder": options.work / "labelled", "n_jobs": options.jobs}
-            distil(teacher, train, text, pipeline, verbose=True, **labelling).save(target)
+            text, teacher = chosen_text(train, options), teacher_file(train, options)
+            labelling = {"folder": options.work / "labelled", "n_jobs": options.jobs, "verbose": True}
+            distil(teacher, Part(train, _TREEBANK_WEIGHT), text, pipeline, **labelling).save(target)
         else:
             pipeline.fit(train).save(target)
-    return load(target)
+    model = load(target)
+    if options.encoder and isinstance(model.stages_[0], Tokeniser):
+        model.stages_[0] = wider_tokeniser(train, chosen_text(train, options))
+    return model
+
+
+def wider_tokeniser(train: Path, text: Path) -> Tokeniser:
+    """One that has also learned from as much other text as the treebank has, and knows its abbreviations."""
+    treebank = read_treebank(train)
+    lines = text.read_text("utf-8").split("\n")
+    return Tokeniser(min_count=3).fit(treebank + joined(lines, treebank, treebank.n_words))
 
 
 def scores_from_text(model: Model, gold: Treebank) -> dict[str, float]:

@@ -134,24 +134,45 @@ VECTORISED(uint64_t, above, (const float *values, float threshold, ptrdiff_t n),
     return bits_of_flags(flags);
 }
 
-/* The place of the first largest of values[j] + offsets[j]. Floats are compared as the integers that
- * sort like them, which the compiler may vectorise, and which gives a place even among NaNs. */
+/* An integer that sorts like the float. The compiler may vectorise comparisons of these, and NaNs get a rank. */
+INLINED int32_t rank_of(float value) {
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((bits >> 31) & INT32_MAX);
+}
+
+/* The place of the first largest of values[j] + offsets[j]. */
 VECTORISED(ptrdiff_t, best_place,
            (const float *values, const float *offsets, ptrdiff_t width, int32_t *__restrict scratch),
            (values, offsets, width, scratch)) {
     int32_t best = INT32_MIN, place = INT32_MAX;
     SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
-        float value = values[j] + offsets[j];
-        int32_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        scratch[j] = bits ^= (bits >> 31) & INT32_MAX;
-        best = bits > best ? bits : best;
+        scratch[j] = rank_of(values[j] + offsets[j]);
+        best = scratch[j] > best ? scratch[j] : best;
     }
     SHORT_LOOP for (int32_t j = 0; j < (int32_t)width; j++) {
         int32_t found = j | (-(scratch[j] != best) & INT32_MAX);
         place = found < place ? found : place;
     }
     return place;
+}
+
+/* The same if that is finite and leads all others by the margin; and else -1. */
+VECTORISED(ptrdiff_t, clear_winner, (const float *values, const float *offsets, ptrdiff_t width, float margin),
+           (values, offsets, width, margin)) {
+    int32_t best = INT32_MIN;
+    SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
+        int32_t rank = rank_of(values[j] + offsets[j]);
+        best = rank > best ? rank : best;
+    }
+    float highest;
+    best ^= (best >> 31) & INT32_MAX;
+    memcpy(&highest, &best, sizeof highest);
+    /* Each place within the margin adds itself and the width, so only a sole one leaves less than twice that. */
+    uint32_t sum = 0;
+    SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++)
+        sum += -(uint32_t)(values[j] + offsets[j] > highest - margin) & (uint32_t)(width + j);
+    return sum - (uint32_t)width < (uint32_t)width ? (ptrdiff_t)sum - width : -1;
 }
 
 /* out[j] = exp(values[j] + offsets[j] - shift) to five digits, or 0 below e^-40; returns their sum.

@@ -33,4 +33,5 @@ cdef extern from "common/rows.h" nogil:
     )
     uint64_t above(const float* values, float threshold, Py_ssize_t n)
     Py_ssize_t best_place(const float* values, const float* offsets, Py_ssize_t width, int32_t* scratch)
+    Py_ssize_t clear_winner(const float* values, const float* offsets, Py_ssize_t width, float margin)
     float exponentials(float* out, const float* values, const float* offsets, float shift, Py_ssize_t width)

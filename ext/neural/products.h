@@ -14,16 +14,8 @@
 #include <math.h>
 
 #include "common/floats.h"
+#include "neural/panels.h"
 #include "neural/x86.h"
-
-enum { PANEL = 32, RUN = 16 };
-
-typedef struct {
-    const int8_t *weights;
-    const int32_t *offsets; /* -128 times each column's sum */
-    const float *scales;
-    ptrdiff_t depth, width; /* multiples of RUN and of PANEL */
-} Panels;
 
 /* Where rows of `width` scaled sums go: into `floats`, or if that is null, rounded and added to `shorts`. */
 typedef struct {

@@ -14,11 +14,6 @@ import numpy as np
 
 cdef extern from "neural/products.h" nogil:
     enum: PANEL, RUN
-    ctypedef struct Panels:
-        const int8_t* weights
-        const int32_t* offsets
-        const float* scales
-        Py_ssize_t depth, width
     ctypedef struct Sums:
         float* floats
         int16_t* shorts
@@ -32,7 +27,6 @@ cdef extern from "neural/gates.h" nogil:
     void open_gates(int8_t* state, int16_t* cell, int16_t* sums, Py_ssize_t units)
 
 cdef enum:
-    ROWS_AT_ONCE = 48
     MAX_DEPTH = 1 << 16  # so that no sum overflows
     WORK_PER_POLL = 1 << 30  # multiplications
 
@@ -48,6 +42,12 @@ cdef int check_contiguous(const Py_ssize_t* shape, const Py_ssize_t* strides, Py
     if shape[0] and shape[1] > 1 and strides[1] != item_size:
         raise ValueError("each row must be contiguous")
     return 0
+
+
+cdef inline void prefetch_bytes(const void* start, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range((size + 63) // 64):
+        PREFETCH(<const char*>start + 64 * line)
 
 
 cdef int rest(Py_ssize_t* work, Py_ssize_t more, poll) except -1 nogil:
@@ -68,11 +68,6 @@ cdef class PackedMatrix:
     Its products are exact if the weights keep the bound that products.h states.
     """
 
-    cdef readonly Py_ssize_t inputs, outputs
-    cdef Panels panels
-    cdef tuple given
-    cdef list arrays
-
     def __cinit__(self, const int8_t[:, :] weights not None, const float[:] scales not None):
         self.inputs, self.outputs = weights.shape[0], weights.shape[1]
         if not (0 < self.inputs <= MAX_DEPTH and 0 < self.outputs == len(scales)):
@@ -92,35 +87,35 @@ cdef class PackedMatrix:
     def __reduce__(self):
         return PackedMatrix, self.given
 
-    def times_bytes(self, const int8_t[:, :] x not None, poll):
-        """x @ matrix, as floats. The rows of x may lie apart, but each must be contiguous."""
-        check_contiguous(x.shape, x.strides, 1)
-        return self.multiply(<char*>&x[0, 0], x.shape, x.strides[0], False, poll)
+    cdef void multiply_states(
+        self, float* out, const int8_t* x, Py_ssize_t stride, Py_ssize_t n, uint8_t* scratch
+    ) noexcept nogil:
+        """Writes n rows of x @ matrix, each as wide as the panels. `scratch` holds ROWS_AT_ONCE of their depth."""
+        cdef Py_ssize_t i, count, first = 0
+        while first < n:
+            count = min(<Py_ssize_t>ROWS_AT_ONCE, n - first)
+            for i in range(count):
+                take_bytes(scratch + i * self.panels.depth, x + (first + i) * stride, self.inputs)
+            multiply_bytes(Sums(out + first * self.panels.width, NULL), scratch, count, self.panels)
+            first += count
 
     def times_floats(self, const float[:, ::1] x not None, poll):
         """127 x @ matrix, as floats. Each row of x is rounded to bytes by a scale of its own."""
-        return self.multiply(<char*>&x[0, 0], x.shape, x.strides[0], True, poll)
-
-    cdef multiply(self, const char* x, const Py_ssize_t* shape, Py_ssize_t stride, bint floats, poll):
-        if shape[1] != self.inputs:
-            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {shape[1]}")
+        if x.shape[1] != self.inputs:
+            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {x.shape[1]}")
         cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
-        result, arrays = np.empty((shape[0], width), np.float32), []
+        result, arrays = np.empty((x.shape[0], width), np.float32), []
         cdef float[:, ::1] out = result
         cdef uint8_t* rows = <uint8_t*>allocate(arrays, ROWS_AT_ONCE * depth)
         cdef float sizes[ROWS_AT_ONCE]
         with nogil:
-            while first < shape[0]:
-                n = min(<Py_ssize_t>ROWS_AT_ONCE, shape[0] - first)
+            while first < x.shape[0]:
+                n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
                 for i in range(n):
-                    if floats:
-                        sizes[i] = take_floats(rows + i * depth, <float*>(x + (first + i) * stride), self.inputs)
-                    else:
-                        take_bytes(rows + i * depth, <int8_t*>(x + (first + i) * stride), self.inputs)
+                    sizes[i] = take_floats(rows + i * depth, &x[first + i, 0], self.inputs)
                 multiply_bytes(Sums(&out[first, 0], NULL), rows, n, self.panels)
-                if floats:
-                    for i in range(n):
-                        scale_floats(&out[first + i, 0], width, sizes[i])
+                for i in range(n):
+                    scale_floats(&out[first + i, 0], width, sizes[i])
                 rest(&work, n * depth * width, poll)
                 first += n
         return np.ascontiguousarray(result[:, :self.outputs])
@@ -142,7 +137,8 @@ def run_direction(
     A word's gates get table[rows[word]] + x[word] @ from_input + the state before @ from_state. The second
     term is left out if `from_input` is None. Within a row, every array must be contiguous.
     """
-    cdef Py_ssize_t i, j, work = 0, n_words = len(rows), units = from_state.inputs, width = from_state.panels.width
+    cdef Py_ssize_t i, following, work = 0, n_words = len(rows)
+    cdef Py_ssize_t units = from_state.inputs, width = from_state.panels.width
     cdef bint reads_x = from_input is not None
     fits = (states.shape[0], states.shape[1]) == (n_words, units) and from_state.outputs == table.shape[1] == 4 * units
     if reads_x and fits:
@@ -183,8 +179,12 @@ def run_direction(
             multiply_bytes(Sums(NULL, sums), before, lanes.count, from_state.panels)
             for i in range(lanes.count):
                 lane = lanes.at[i]
-                if lane.left and not reads_x:
-                    for j in range(units // 8):
-                        PREFETCH(&table[rows[lane.word + lanes.step], 32 * j])
+                if lane.left:
+                    following = lane.word + lanes.step
+                    prefetch_bytes(&states[following, 0], units)
+                    if reads_x:
+                        prefetch_bytes(&x[following, 0], x_depth)
+                    else:
+                        prefetch_bytes(&table[rows[following], 0], 4 * units * sizeof(int16_t))
                 open_gates(&states[lane.word, 0], cells + lane.slot * depth, sums + i * width, units)
             rest(&work, lanes.count * (depth + x_depth) * width, poll)

@@ -15,6 +15,22 @@ VECTORISED(ptrdiff_t, count_byte, (const char *text, ptrdiff_t size, char wanted
     return count;
 }
 
+/* Whether the text holds the `wanted` bytes, of which there is one at least. A stretch is searched closely only
+ * if it has their first, middle and last in place. */
+VECTORISED(int, holds_bytes, (const char *text, ptrdiff_t size, const char *wanted, ptrdiff_t n),
+           (text, size, wanted, n)) {
+    char first = wanted[0], middle = wanted[n / 2], last = wanted[n - 1];
+    for (ptrdiff_t at = 0, places = size - n + 1; at < places; at += 256) {
+        ptrdiff_t end = at + 256 < places ? at + 256 : places;
+        uint8_t is_likely = 0;
+        for (ptrdiff_t j = at; j < end; j++)
+            is_likely |= (text[j] == first) & (text[j + n / 2] == middle) & (text[j + n - 1] == last);
+        for (ptrdiff_t j = at; is_likely && j < end; j++)
+            if (text[j] == first && memcmp(text + j, wanted, n) == 0) return 1;
+    }
+    return 0;
+}
+
 /* Sets bit j of out[k] to whether text[8 k + j] is a tab, a space, a line end or another control character.
  * `out` has size / 8 + 16 places. */
 VECTORISED(void, mark_separators, (uint8_t *__restrict out, const char *text, ptrdiff_t size), (out, text, size)) {

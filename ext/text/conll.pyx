@@ -13,6 +13,7 @@ import numpy as np
 
 cdef extern from "text/bytes.h" nogil:
     Py_ssize_t count_byte(const char* text, Py_ssize_t size, char wanted)
+    bint holds_bytes(const char* text, Py_ssize_t size, const char* wanted, Py_ssize_t n)
     void mark_separators(uint8_t* out, const char* text, Py_ssize_t size)
     Py_ssize_t next_separator(const uint8_t* marks, Py_ssize_t at)
 
@@ -317,6 +318,11 @@ def numbers(bytes data not None, const int64_t[:, ::1] fields not None, Py_ssize
         for w in range(fields.shape[0]):
             values[w] = read_number(text + fields[w, column], text + fields[w, column + 1] - 1)
     return result
+
+
+def holds(bytes data not None, bytes wanted not None):
+    """`wanted in data`, many times as fast where it is not."""
+    return not wanted or holds_bytes(data, len(data), wanted, len(wanted))
 
 
 def is_empty(bytes data not None, const int64_t[:, ::1] fields not None, Py_ssize_t column):

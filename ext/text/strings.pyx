@@ -1,7 +1,7 @@
 """Loops over lists of strings, which every stage runs for each distinct word of a batch."""
 
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 import numpy as np
 
@@ -37,6 +37,26 @@ def numbered(list strings not None):
     for i, string in enumerate(strings):
         out[i] = numbers.setdefault(string, len(numbers))
     return result, list(numbers)
+
+
+OTHER_CASE, SMALL_WORD, CAPITALS = range(3)
+
+
+def letter_cases(list strings not None):
+    """For each string: SMALL_WORD if it starts with a small letter, CAPITALS if `isupper`, or OTHER_CASE."""
+    result = np.zeros(len(strings), np.uint8)
+    cdef uint8_t[::1] out = result
+    cdef uint8_t small_word = SMALL_WORD, capitals = CAPITALS
+    cdef Py_ssize_t i
+    cdef str string
+    cdef Py_UCS4 first
+    for i, string in enumerate(strings):
+        first = string[0] if len(string) else " "
+        if first.islower() and first.isalpha():
+            out[i] = small_word
+        elif string.isupper():
+            out[i] = capitals
+    return result
 
 
 cdef inline Py_UCS4 sign_of(Py_UCS4 character) noexcept:

@@ -9,5 +9,9 @@ class Cells:
 
 def write(columns: list[Cells], starts: NDArray[np.int64]) -> tuple[bytes, NDArray[np.int64]]: ...
 def replace(
-    data: bytes, fields: NDArray[np.int64], positions: list[int], columns: list[Cells]
-) -> tuple[bytes, NDArray[np.int64]]: ...
+    data: bytes,
+    fields: NDArray[np.int64],
+    positions: list[int],
+    columns: list[Cells],
+    moved: NDArray[np.int64] | None,
+) -> bytes: ...

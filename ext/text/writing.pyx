@@ -1,4 +1,4 @@
-"""Makes a treebank's bytes from its columns. Both ways also give `fields`, as scanning does."""
+"""Makes a treebank's bytes from its columns. Both ways can also give `fields`, as scanning does."""
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
@@ -92,8 +92,11 @@ def write(list columns not None, const int64_t[::1] starts not None):
     return data, fields
 
 
-def replace(bytes data not None, const int64_t[:, ::1] fields not None, list positions not None, list columns not None):
-    """New data and fields, in which `columns` stand at these `positions`, from left to right."""
+def replace(
+    bytes data not None, const int64_t[:, ::1] fields not None, list positions not None, list columns not None,
+    int64_t[:, ::1] moved,
+):
+    """New data, in which `columns` stand at these `positions`, from left to right. Fills its fields, if given."""
     cdef Strings strings[MOST_COLUMNS]
     cdef Py_ssize_t changed[MOST_COLUMNS]
     cdef Py_ssize_t w, i, c, n = len(columns), n_words = fields.shape[0], old_size = len(data)
@@ -105,8 +108,10 @@ def replace(bytes data not None, const int64_t[:, ::1] fields not None, list pos
     for w in range(n_words):
         for i in range(n):
             size -= fields[w, changed[i] + 1] - fields[w, changed[i]] - 1
-    new_data, new_fields = PyBytes_FromStringAndSize(NULL, size), np.empty((n_words, fields.shape[1]), np.int64)
-    cdef int64_t[:, ::1] moved = new_fields
+    cdef bint has_moved = moved is not None
+    if has_moved and (moved.shape[0], moved.shape[1]) != (n_words, fields.shape[1]):
+        raise ValueError("the new fields must have the shape of the old ones")
+    new_data = PyBytes_FromStringAndSize(NULL, size)
     cdef const char* source = data
     cdef char* first = new_data
     cdef char* out = first
@@ -115,17 +120,17 @@ def replace(bytes data not None, const int64_t[:, ::1] fields not None, list pos
         for w in range(n_words):
             c = 0
             for i in range(n):
-                while c <= changed[i]:
+                while has_moved and c <= changed[i]:
                     moved[w, c] = fields[w, c] + (out - first) - read
                     c += 1
-                length = fields[w, c - 1] - read
+                length = fields[w, changed[i]] - read
                 if length <= SPARE <= min(first + size - out, old_size - read):
                     memcpy(out, source + read, SPARE)
                 else:
                     memcpy(out, source + read, length)
-                out, read = put(out + length, first + size, strings + i, w), fields[w, c] - 1
-            while c < fields.shape[1]:
+                out, read = put(out + length, first + size, strings + i, w), fields[w, changed[i] + 1] - 1
+            while has_moved and c < fields.shape[1]:
                 moved[w, c] = fields[w, c] + (out - first) - read
                 c += 1
         memcpy(out, source + read, old_size - read)
-    return new_data, new_fields
+    return new_data

@@ -23,4 +23,6 @@ def parse(
     given: TreeReader | None,
     confidence: bool,
     rivals: NDArray[np.uint8] | None = None,
+    first_look: Weights | None = None,
+    margin: float = 0,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]: ...

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT
 from rbmfeat.ext.transition.partial cimport choose_root, merge_arcs, restrict_moves
-from rbmfeat.ext.common.rows cimport above, exponentials
+from rbmfeat.ext.common.rows cimport above, clear_winner, exponentials
 from rbmfeat.ext.transition.scoring cimport Memo, Scorer, Step, Weights, class_at, is_forced
 from rbmfeat.ext.transition.state cimport MISSING, State, changing, copy_state
 from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
@@ -253,7 +253,7 @@ cdef int parse_with_beam(Scorer scorer, Py_ssize_t width, TreeReader reader, bin
         for number in range(scorer.extractor.inputs.n_sentences):
             if reader is not None:
                 given = reader.load(number)
-            beam.start(scorer.extractor.load(number))
+            beam.start(scorer.load(&scorer.extractor.sentence, number))
             while beam.expand(steps, NULL, given):
                 beam.advance()
             finish(beam.states[0], given, scorer.system.single_root, out, scorer.extractor.sentence.first_word)
@@ -265,10 +265,47 @@ cdef struct Lane:
     Sentence sentence
     State* state
     Step* step
+    Step* first_step  # for the first look, if there is one
     void* reader  # the lane's own TreeReader of the given arcs, if there are any
     const Tree* given
     Attachment* attachments  # by word, if some labels are unique
     int legal  # the moves to choose among now; none when the sentence is finished
+
+
+cdef struct Queue:
+    # The lanes that wait for one scorer.
+    Lane* lanes[2 * BATCH]
+    Py_ssize_t size
+
+
+cdef inline Py_ssize_t take_batch(Queue* queue, Lane** batch) noexcept nogil:
+    cdef Py_ssize_t i, n = min(queue.size, BATCH)
+    queue.size -= n
+    for i in range(n):
+        batch[i] = queue.lanes[queue.size + i]
+    return n
+
+
+cdef inline void join(Queue* queue, Lane* lane) noexcept nogil:
+    queue.lanes[queue.size] = lane
+    queue.size += 1
+
+
+cdef int score_batch(Scorer scorer, Lane** lanes, Step** steps, Py_ssize_t n) except -1 nogil:
+    cdef const State* states[BATCH]
+    cdef const Sentence* sentences[BATCH]
+    cdef Py_ssize_t i
+    for i in range(n):
+        states[i], sentences[i] = lanes[i].state, &lanes[i].sentence
+    scorer.extractor.extract_batch(states, sentences, n)
+    for i in range(n):
+        scorer.find_slots(i)
+    for i in range(n):
+        scorer.look_up(i, steps[i])
+        steps[i].next = steps[i + 1] if i + 1 < n else NULL
+    for i in range(n):
+        scorer.add_up(steps[i])
+    return 0
 
 
 cdef Attachment* new_attachments(Scorer scorer, Py_ssize_t count) except NULL:
@@ -283,26 +320,32 @@ cdef Attachment* new_attachments(Scorer scorer, Py_ssize_t count) except NULL:
 @cython.final
 @cython.internal
 cdef class GreedyDecoder:
-    """Parses the sentences of a scorer's inputs, a batch at a time and in step, and writes their trees to `out`."""
+    """Parses the sentences of a scorer's inputs, a batch at a time and in step, and writes their trees to `out`.
 
-    cdef Scorer scorer
-    cdef Lane lanes[BATCH]
+    A `first_look` scores each state before that scorer does, and decides alone if its best class leads by `margin`.
+    There are then lanes for two batches, so that one of the two scorers always has a whole batch waiting.
+    """
+
+    cdef Scorer scorer, first_look
+    cdef float margin
+    cdef Lane lanes[2 * BATCH]
+    cdef Queue unseen, in_doubt
     cdef Py_ssize_t n_lanes, unread
     cdef bint confidence
     cdef float* scratch
     cdef Result out
 
-    def __cinit__(self, Scorer scorer, TreeReader given, bint confidence):
+    def __cinit__(self, Scorer scorer, TreeReader given, bint confidence, Scorer first_look, float margin):
         cdef Inputs inputs = scorer.extractor.inputs
         cdef Py_ssize_t i
-        self.scorer, self.confidence, self.n_lanes = scorer, confidence, min(inputs.n_sentences, BATCH)
+        self.scorer, self.confidence, self.first_look, self.margin = scorer, confidence, first_look, margin
+        self.n_lanes = min(inputs.n_sentences, BATCH if first_look is None else 2 * BATCH)
         self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
         cdef State* states = scorer.new_states(self.n_lanes)
         cdef Step* steps = scorer.new_steps(self.n_lanes)
+        cdef Step* first_steps = steps if first_look is None else first_look.new_steps(self.n_lanes)
         for i in range(self.n_lanes):
-            self.lanes[i] = Lane(
-                scorer.extractor.new_sentence(inputs.longest), states + i, steps + i, NULL, NULL, NULL, 0
-            )
+            self.lanes[i] = Lane(scorer.new_sentence(), states + i, steps + i, first_steps + i, NULL, NULL, NULL, 0)
             if scorer.rivals != NULL:
                 self.lanes[i].attachments = new_attachments(scorer, inputs.longest + 1)
             if given is not None:
@@ -311,63 +354,75 @@ cdef class GreedyDecoder:
                 self.lanes[i].reader = <void*>reader
 
     cdef int run(self) except -1 nogil:
-        cdef const State* states[BATCH]
-        cdef const Sentence* sentences[BATCH]
         cdef Py_ssize_t i
-        while self.refill():
-            for i in range(self.n_lanes):
-                states[i], sentences[i] = self.lanes[i].state, &self.lanes[i].sentence
-            self.scorer.extractor.extract_batch(states, sentences, self.n_lanes)
-            for i in range(self.n_lanes):
-                self.scorer.find_slots(i)
-            for i in range(self.n_lanes):
-                self.scorer.look_up(i, self.lanes[i].step)
-                self.lanes[i].step.next = self.lanes[i + 1].step if i + 1 < self.n_lanes else NULL
-            for i in range(self.n_lanes):
-                self.scorer.add_up(self.lanes[i].step)
-            for i in range(self.n_lanes):
-                self.choose(&self.lanes[i])
-            for i in range(self.n_lanes):
-                self.take_choice(&self.lanes[i])
+        for i in range(self.n_lanes):
+            self.go_on(&self.lanes[i])
+        while self.unseen.size or self.in_doubt.size:
+            if self.unseen.size >= self.in_doubt.size:
+                self.take_first_look()
+            else:
+                self.decide()
         return 0
 
-    cdef bint refill(self) noexcept nogil:
-        """Gives each finished lane a new sentence, or else closes it. Returns whether any lane is left."""
-        cdef Py_ssize_t i = 0
-        cdef Lane* lane
-        while i < self.n_lanes:
-            lane = &self.lanes[i]
-            if lane.legal:
-                i += 1
-            elif self.unread < self.scorer.extractor.inputs.n_sentences:
-                if lane.reader != NULL:
-                    lane.given = (<TreeReader>lane.reader).load(self.unread)
-                self.scorer.system.start(lane.state, self.scorer.extractor.load_into(&lane.sentence, self.unread))
-                self.unread += 1
-                self.go_to_next_choice(lane)
+    cdef int take_first_look(self) except -1 nogil:
+        cdef Lane* lanes[BATCH]
+        cdef Step* steps[BATCH]
+        cdef Py_ssize_t i, n = take_batch(&self.unseen, lanes)
+        cdef const float* allowed
+        for i in range(n):
+            steps[i] = lanes[i].first_step
+            steps[i].choices = lanes[i].step.choices
+        score_batch(self.first_look, lanes, steps, n)
+        for i in range(n):
+            allowed = self.scorer.classes.mask_of(&steps[i].choices, lanes[i].legal)
+            steps[i].best = clear_winner(steps[i].scores, allowed, steps[i].choices.width, self.margin)
+        for i in range(n):
+            if steps[i].best < 0:
+                join(&self.in_doubt, lanes[i])
             else:
-                self.n_lanes -= 1
-                lane[0] = self.lanes[self.n_lanes]
-        return self.n_lanes > 0
+                self.take_best(lanes[i], steps[i])
+        return 0
 
-    cdef inline void choose(self, Lane* lane) noexcept nogil:
-        cdef Step* step = lane.step
-        step.best = self.scorer.best(
-            step.scores, self.scorer.classes.mask_of(&step.choices, lane.legal), step.choices.width
-        )
+    cdef int decide(self) except -1 nogil:
+        cdef Lane* lanes[BATCH]
+        cdef Step* steps[BATCH]
+        cdef Py_ssize_t i, n = take_batch(&self.in_doubt, lanes)
+        cdef const float* allowed
+        for i in range(n):
+            steps[i] = lanes[i].step
+        score_batch(self.scorer, lanes, steps, n)
+        for i in range(n):
+            allowed = self.scorer.classes.mask_of(&steps[i].choices, lanes[i].legal)
+            steps[i].best = self.scorer.best(steps[i].scores, allowed, steps[i].choices.width)
+        for i in range(n):
+            self.take_best(lanes[i], steps[i])
+        return 0
 
-    cdef inline void take_choice(self, Lane* lane) noexcept nogil:
-        cdef Py_ssize_t choice = class_at(&lane.step.choices, lane.step.best)
+    cdef inline void take_best(self, Lane* lane, const Step* step) noexcept nogil:
+        cdef Py_ssize_t choice = class_at(&step.choices, step.best)
         cdef int move = self.scorer.classes.moves[choice]
         cdef Attachment* attachment
         if may_clash(self.scorer, choice):
             attachment = lane.attachments + self.scorer.system.arc(lane.state, move).dependent
             attachment.legal, attachment.move = lane.legal, move
-            memcpy(attachment.scores, lane.step.scores, self.scorer.classes.width * sizeof(float))
+            memcpy(attachment.scores, step.scores, self.scorer.classes.width * sizeof(float))
         if self.confidence:
-            note_confidence(self.scorer, lane.state, lane.step, lane.step.best, self.scratch)
+            note_confidence(self.scorer, lane.state, step, step.best, self.scratch)
         take(self.scorer, lane.state, choice)
         self.go_to_next_choice(lane)
+        self.go_on(lane)
+
+    cdef inline void go_on(self, Lane* lane) noexcept nogil:
+        """Queues the lane, with a new sentence if its own is finished. If there is none, it closes."""
+        while not lane.legal:
+            if self.unread == self.scorer.extractor.inputs.n_sentences:
+                return
+            if lane.reader != NULL:
+                lane.given = (<TreeReader>lane.reader).load(self.unread)
+            self.scorer.system.start(lane.state, self.scorer.load(&lane.sentence, self.unread))
+            self.unread += 1
+            self.go_to_next_choice(lane)
+        join(&self.in_doubt if self.first_look is None else &self.unseen, lane)
 
     cdef void go_to_next_choice(self, Lane* lane) noexcept nogil:
         """Takes a sole legal move without a label, and a word's sole label, unscored. Writes a finished tree."""
@@ -392,13 +447,15 @@ cdef class GreedyDecoder:
 
 def parse(
     Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, TreeReader given,
-    bint confidence, const uint8_t[:, ::1] rivals=None,
+    bint confidence, const uint8_t[:, ::1] rivals=None, Weights first_look=None, float margin=0,
 ):
     """Each word's head, label and confidence. `given` holds the arcs to keep, or is None.
 
     No word gets two dependents with labels a and b where `rivals[a, b]` is set, if there is any other choice. The
     labels of `given`, where not negative, count as those that its arcs will have. `rivals` must be symmetric, and
     a label that has a rival must be its own.
+
+    Greedy parsing takes the best class by the weights `first_look`, if any, wherever that leads by `margin`.
     """
     heads, labels = np.empty((2, inputs.n_words + 1), np.int32)
     confidences = np.empty(inputs.n_words + 1, np.float32)
@@ -412,9 +469,12 @@ def parse(
         if not rivals.shape[0] == rivals.shape[1] == weights.classes.n_labels:
             raise ValueError("the rivals are of other labels")
         scorer.rivals = &rivals[0, 0]
+    if first_look is not None and (first_look.classes.width != weights.classes.width or inputs.given_states):
+        raise ValueError("the first look is for other classes or inputs")
     cdef GreedyDecoder decoder
     if width == 1:
-        decoder = GreedyDecoder(scorer, given, confidence)
+        first_scorer = None if first_look is None else Scorer(first_look, inputs, poll)
+        decoder = GreedyDecoder(scorer, given, confidence, first_scorer, margin)
         decoder.out = out
         with nogil:
             decoder.run()

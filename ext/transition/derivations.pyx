@@ -138,6 +138,8 @@ cdef class Instances(OracleWalk):
 
     def __init__(self, Weights weights not None, TreeReader gold not None, Inputs inputs, poll):
         self.scorer = Scorer(weights, inputs, poll)
+        if inputs.given_states is not None:
+            raise ValueError("instances need the vectors themselves")
         self.step = self.scorer.new_steps(1)
         self.walk(self.scorer.system, gold, poll)  # once for the sizes
         self.value_view = self.values = np.ones(self.size)
@@ -148,7 +150,7 @@ cdef class Instances(OracleWalk):
         self.walk(self.scorer.system, gold, poll)
 
     cdef int begin(self, Py_ssize_t sentence) except -1 nogil:
-        return self.scorer.extractor.load(sentence)
+        return self.scorer.load(&self.scorer.extractor.sentence, sentence)
 
     cdef int visit(self, Py_ssize_t sentence, int move, int32_t label) except -1 nogil:
         cdef Py_ssize_t i, j, n_sparse = self.scorer.weights.sparse.slots.size
@@ -232,7 +234,8 @@ cdef class Stepper:
 
     def extract(self, Extractor extractor not None):
         """The table's values, per atom, and its keys, per template, in this state."""
-        self.turn(extractor)
+        self.check(extractor)
+        extractor.load(self.sentence)
         extractor.extract(&self.state)
         values = [extractor.values[i * BATCH] for i in range(extractor.table.n_atoms)]
         return values, [extractor.key(i) for i in range(extractor.table.n_templates)]
@@ -242,7 +245,8 @@ cdef class Stepper:
         cdef Py_ssize_t i, t, width = scorer.weights.width, kept = len(scorer.arrays)
         cdef Step* step = scorer.new_steps(1)
         cdef float[::1] share
-        self.turn(scorer.extractor)
+        self.check(scorer.extractor)
+        scorer.load(&scorer.extractor.sentence, self.sentence)
         scorer.score(&self.state, step)
         shares = {}
         for t in range(scorer.weights.table.n_sparse):
@@ -256,14 +260,13 @@ cdef class Stepper:
         del scorer.arrays[kept:]
         return scores, shares
 
-    cdef turn(self, Extractor extractor):
+    cdef check(self, Extractor extractor):
         cdef Py_ssize_t node
         if not np.array_equal(extractor.inputs.starts, self.gold.starts):
             raise ValueError("the inputs are of other sentences")
         for node in range(1, self.state.n + 1):
             if self.state.nodes[node].label >= extractor.table.n_labels:
                 raise ValueError("a label that the table does not know")
-        extractor.load(self.sentence)
 
 
 cdef list members(int moves):

@@ -13,10 +13,10 @@ from libc.string cimport memcpy, memset
 from rbmfeat.ext.transition.decoding cimport WIDEST_BEAM, Beam, Item, take
 from rbmfeat.ext.common.random cimport random_unit
 from rbmfeat.ext.common.rows cimport add_to_columns, add_to_rows, dot_columns, dot_rows
-from rbmfeat.ext.transition.scoring cimport Choices, Dense, Scorer, Step, Weights, class_at, given_row, is_forced
+from rbmfeat.ext.transition.scoring cimport Choices, Dense, Scorer, Step, Weights, class_at, is_forced
 from rbmfeat.ext.transition.state cimport State
 from rbmfeat.ext.transition.systems cimport Tree, TreeReader, best_moves
-from rbmfeat.ext.transition.templates cimport Inputs, allocate
+from rbmfeat.ext.transition.templates cimport Inputs, Sentence, allocate
 
 import numpy as np
 
@@ -68,6 +68,7 @@ cdef class Learner:
     cdef float* hidden_gradient
     cdef float* mask
     cdef float* ideal
+    cdef float* given_sums
     cdef float* given_gradients
     cdef float rate, exploration, margin, shared_rate
     cdef double loss
@@ -76,8 +77,8 @@ cdef class Learner:
         self, Weights weights not None, Inputs inputs not None, TreeReader gold not None, poll, Py_ssize_t width,
         uint64_t seed, *, float dropout, float hidden_dropout, float margin, float shared_rate, vector_dropout=None,
     ):
-        if weights.scales != NULL or not np.array_equal(gold.starts, inputs.starts):
-            raise ValueError("learning needs unrounded weights, and the trees of its sentences")
+        if weights.scales != NULL or inputs.given_states is not None or not np.array_equal(gold.starts, inputs.starts):
+            raise ValueError("learning needs unrounded weights and vectors, and the trees of its sentences")
         self.scorer, self.weights, self.gold = Scorer(weights, inputs, poll), weights, gold
         self.scorer.dropout, self.scorer.hidden_dropout, self.scorer.random = dropout, hidden_dropout, seed
         self.scorer.vector_dropout = dropout if vector_dropout is None else vector_dropout
@@ -107,17 +108,17 @@ cdef class Learner:
         Where the oracle is dynamic, the learner follows its own choice with probability `exploration`.
         """
         cdef Py_ssize_t i, n, words_done = 0
+        cdef Sentence* sentence = &self.scorer.extractor.sentence
         cdef Tree* gold
-        for i in range(sentences.shape[0]):
-            if not 0 <= sentences[i] < self.scorer.extractor.inputs.n_sentences:
-                raise ValueError("no such sentence")
+        self.count_words(sentences)
         self.rate, self.loss = rate, 0
         self.exploration = exploration if self.scorer.system.explores else 0
         with nogil:
             for i in range(sentences.shape[0]):
-                n, gold = self.scorer.extractor.load(sentences[i]), self.gold.load(sentences[i])
+                n, gold = self.scorer.load(sentence, sentences[i]), self.gold.load(sentences[i])
                 self.scorer.system.prepare(gold)
-                self.scorer.given.shift = words_done - self.scorer.extractor.inputs.starts[sentences[i]]
+                if self.given_sums != NULL:
+                    sentence.sums = self.given_sums + words_done * self.weights.width
                 words_done += n
                 if self.beam.width == 1:
                     self.learn_greedily(n, gold)
@@ -134,14 +135,25 @@ cdef class Learner:
         `sums[k, w]` stands for the vector of word w, counted through these sentences, times the weights of
         `templates[k]`. The loss's gradient at it is added to `gradients[k, w]`, and those weights stay as they are.
         """
-        if np.shape(gradients) != np.shape(sums):
+        shape = len(templates), self.count_words(sentences), self.weights.width
+        if not np.shape(gradients) == np.shape(sums) == shape:
             raise ValueError("the sums and their gradients must be (templates, words, width)")
-        self.scorer.give(templates, sums)
-        self.given_gradients = &gradients[0, 0, 0]
+        self.scorer.give(templates, self.weights.width, sums.shape[1] * self.weights.width)
+        self.given_sums, self.given_gradients = <float*>&sums[0, 0, 0], &gradients[0, 0, 0]
         try:
             return self.learn(sentences, rate, exploration)
         finally:
-            self.scorer.given.sums = NULL
+            self.scorer.given.slots, self.given_sums = NULL, NULL
+
+    cdef Py_ssize_t count_words(self, const int64_t[::1] sentences) except -1:
+        """Those of some sentences, which must exist."""
+        cdef Inputs inputs = self.scorer.extractor.inputs
+        cdef Py_ssize_t i, count = 0
+        for i in range(len(sentences)):
+            if not 0 <= sentences[i] < inputs.n_sentences:
+                raise ValueError("no such sentence")
+            count += inputs.starts[sentences[i] + 1] - inputs.starts[sentences[i]]
+        return count
 
     cdef int learn_greedily(self, Py_ssize_t n, Tree* gold) except -1 nogil:
         cdef State* s = self.state
@@ -278,7 +290,7 @@ cdef class Learner:
         return Gradient(self.hidden_gradient, self.weights.width, NULL, 0)
 
     cdef void update_first_layer(self, const Step* step, const Gradient* gradient) noexcept nogil:
-        cdef Py_ssize_t i, j, given
+        cdef Py_ssize_t i, j
         cdef float* factors = self.scorer.factors
         cdef float rate = self.rate / (1 - self.scorer.dropout)
         cdef const Dense* dense
@@ -289,10 +301,9 @@ cdef class Learner:
         rate = self.rate / (1 - self.scorer.vector_dropout)
         for i in range(step.n_dense):
             dense = &step.dense[i]
-            given = given_row(&self.scorer.given, dense)
-            if given >= 0:
+            if dense.sums != NULL:
                 add_gradient_to_row(
-                    self.given_gradients + given * gradient.width, 1 / (1 - self.scorer.vector_dropout), gradient
+                    self.given_gradients + (dense.sums - self.given_sums), 1 / (1 - self.scorer.vector_dropout), gradient
                 )
                 continue
             for j in range(dense.dim):

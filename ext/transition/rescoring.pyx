@@ -63,7 +63,7 @@ def rescore(
         for t in range(sentences.shape[0]):
             tree = trees.load(t)
             system.prepare(tree)
-            system.start(s, scorer.extractor.load(sentences[t]))
+            system.start(s, scorer.load(&scorer.extractor.sentence, sentences[t]))
             while system.legal(s) and not s.unwinding:
                 legal, move = system.legal(s), system.oracle(s, tree)
                 if not legal >> move & 1:

@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 from rbmfeat.ext.common.keys cimport FixedIndex
+from rbmfeat.ext.neural.quantised cimport PackedMatrix
 from rbmfeat.ext.transition.state cimport State
 from rbmfeat.ext.transition.systems cimport N_MOVES, System, Tree
 from rbmfeat.ext.transition.templates cimport Extractor, Sentence, TemplateTable
@@ -61,22 +62,13 @@ cdef struct Dense:
     int32_t block, template
     int32_t source_row  # or -1 for a product
     const float* vector
+    const float* sums  # the vector times its weights, if that is given; the block and the vector are then not set
 
 
 cdef struct GivenSums:
-    # Words' vectors times their weights, computed by the caller: (slots, n_words, width). See `Scorer.give`.
-    const float* sums  # or NULL for none
-    const int32_t* slots  # per template: its slot, or -1
-    Py_ssize_t n_words
-    Py_ssize_t shift  # from a vector's row in its source to its row here, in the present sentence
-
-
-cdef inline Py_ssize_t given_row(const GivenSums* given, const Dense* dense) noexcept nogil:
-    """The row of this vector's sums, counted through all slots, or -1 if they are not given."""
-    cdef Py_ssize_t word = dense.source_row + given.shift
-    if given.sums == NULL or given.slots[dense.template] < 0 or not 0 <= word < given.n_words:
-        return -1
-    return given.slots[dense.template] * given.n_words + word
+    # Where some templates find a word's vector times their weights, after its sentence's `sums`.
+    const int32_t* slots  # per template: its slot, or -1; NULL if nothing is given
+    Py_ssize_t per_word, per_slot  # floats from one to the next
 
 
 cdef struct Step:
@@ -111,7 +103,10 @@ cdef class Scorer:
     cdef Extractor extractor
     cdef Memo memo
     cdef GivenSums given
-    cdef tuple given_arrays
+    cdef const int32_t[::1] given_slots
+    cdef const int8_t[:, :] states  # a context layer's, from which `load` makes the given sums
+    cdef PackedMatrix state_weights
+    cdef uint8_t* state_scratch
     cdef const uint8_t* rivals  # (labels, labels): those that one head may not both have; or NULL
     cdef float* factors
     cdef float* hidden
@@ -125,7 +120,10 @@ cdef class Scorer:
     cdef object poll
     cdef Py_ssize_t work
 
-    cdef give(self, templates, const float[:, :, ::1] sums)
+    cdef give(self, templates, Py_ssize_t per_word, Py_ssize_t per_slot)
+    cdef give_states(self, templates, const int8_t[:, :] states, PackedMatrix weights)
+    cdef Sentence new_sentence(self) except *
+    cdef Py_ssize_t load(self, Sentence* sentence, Py_ssize_t number) noexcept nogil
     cdef Step* new_steps(self, Py_ssize_t count) except NULL
     cdef State* new_states(self, Py_ssize_t count) except NULL
     cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil
@@ -134,6 +132,7 @@ cdef class Scorer:
     cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef int add_up(self, Step* step) except -1 nogil
+    cdef inline const float* given_sums(self, Py_ssize_t t, Py_ssize_t state) noexcept nogil
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
     cdef inline bint reads_whole_rows(self, const Step* step) noexcept nogil
     cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil

@@ -4,7 +4,7 @@ the class scores or, in a network, to a layer of rectified units beneath them.
 
 cimport cython
 from libc.math cimport INFINITY, logf
-from libc.stdint cimport int8_t, int32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
@@ -13,6 +13,7 @@ from rbmfeat.ext.common.random cimport random_bits
 from rbmfeat.ext.common.rows cimport (
     above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
 )
+from rbmfeat.ext.neural.quantised cimport ROWS_AT_ONCE, PackedMatrix
 from rbmfeat.ext.transition.state cimport State, place_state, state_size
 from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, ROOT, Arc, System, Tree, has_move
 from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate
@@ -210,17 +211,45 @@ cdef class Scorer:
         self.slots = <const uint64_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
         if memo is not None and memo.sums.shape[1] != weights.width:
             raise ValueError("the memo was made for other weights")
-        if inputs.given_sums is not None:
-            self.give(inputs.given_sums[0], inputs.given_sums[1])
+        if inputs.given_states is not None:
+            self.give_states(inputs.given_states[0], inputs.given_states[1], inputs.given_states[2])
 
-    cdef give(self, templates, const float[:, :, ::1] sums):
-        """Takes `sums[k, w]` for word w's vector times the weights of `templates[k]`, which is that vector alone."""
-        if sums is None or sums.shape[0] != len(templates) or sums.shape[2] != self.weights.width:
-            raise ValueError("the sums must be (templates, words, width)")
+    cdef give(self, templates, Py_ssize_t per_word, Py_ssize_t per_slot):
+        """From now on these templates, each a word's vector alone, add their sentence's `sums`, a slot each."""
         by_template = np.full(self.weights.table.n_templates, -1, np.int32)
         by_template[list(templates)] = np.arange(len(templates))
-        cdef const int32_t[::1] slots = by_template
-        self.given, self.given_arrays = GivenSums(&sums[0, 0, 0], &slots[0], sums.shape[1], 0), (sums, slots)
+        self.given_slots = by_template
+        self.given = GivenSums(&self.given_slots[0], per_word, per_slot)
+
+    cdef give_states(self, templates, const int8_t[:, :] states, PackedMatrix weights):
+        """Has `load` multiply each word's row of `states` by the templates' `weights`, which stand side by side."""
+        if states is None or weights is None or weights.outputs != len(templates) * self.weights.width:
+            raise ValueError("the weights do not fit the templates")
+        if (states.shape[0], states.shape[1]) != (self.extractor.inputs.n_words, weights.inputs):
+            raise ValueError("the states do not fit the words and the weights")
+        if states.shape[0] and states.shape[1] > 1 and states.strides[1] != 1:
+            raise ValueError("each word's states must be contiguous")
+        self.give(templates, weights.panels.width, self.weights.width)
+        self.states, self.state_weights = states, weights
+        self.state_scratch = <uint8_t*>allocate(self.arrays, ROWS_AT_ONCE * weights.panels.depth)
+        self.extractor.sentence = self.new_sentence()
+
+    cdef Sentence new_sentence(self) except *:
+        """Room for any sentence of the inputs."""
+        cdef Py_ssize_t longest = self.extractor.inputs.longest
+        cdef Sentence sentence = self.extractor.new_sentence(longest)
+        if self.state_weights is not None:
+            sentence.sums = <float*>allocate(self.arrays, longest * self.given.per_word * sizeof(float))
+        return sentence
+
+    cdef Py_ssize_t load(self, Sentence* sentence, Py_ssize_t number) noexcept nogil:
+        """Turns to a sentence and returns its length. Made only now, its sums are still in the cache when read."""
+        cdef Py_ssize_t n = self.extractor.load_into(sentence, number)
+        if self.state_weights is not None:
+            self.state_weights.multiply_states(
+                sentence.sums, &self.states[sentence.first_word, 0], self.states.strides[0], n, self.state_scratch
+            )
+        return n
 
     cdef Step* new_steps(self, Py_ssize_t count) except NULL:
         cdef TemplateTable table = self.weights.table
@@ -329,7 +358,7 @@ cdef class Scorer:
 
     cdef void score_few(self, Step* step) noexcept nogil:
         """Fills the step's scores, reading no other class's weights."""
-        cdef Py_ssize_t i, j, given, width = self.classes.width, count = step.choices.count
+        cdef Py_ssize_t i, j, width = self.classes.width, count = step.choices.count
         cdef const int32_t* columns = step.choices.classes
         cdef const float* bias = self.weights.output_bias if self.weights.has_hidden else self.weights.bias
         cdef const Dense* dense
@@ -344,10 +373,9 @@ cdef class Scorer:
             return
         for i in range(step.n_dense):
             dense = &step.dense[i]
-            given = given_row(&self.given, dense)
-            if given >= 0:
+            if dense.sums != NULL:
                 for j in range(count):
-                    step.scores[j] += self.given.sums[given * width + columns[j]] / (1 - self.vector_dropout)
+                    step.scores[j] += dense.sums[columns[j]] / (1 - self.vector_dropout)
                 continue
             for j in range(dense.dim):
                 self.factors[j] = dense.vector[j] / (1 - self.vector_dropout)
@@ -400,7 +428,8 @@ cdef class Scorer:
                 prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
             elif state == 0:  # for the other states of a batch, the step before asks
                 prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
-        self.look_up_vectors(state, step)
+        if n_sparse < self.weights.table.n_templates:
+            self.look_up_vectors(state, step)
 
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:
         cdef Slots blocks = self.weights.blocks.slots
@@ -410,34 +439,44 @@ cdef class Scorer:
         cdef float* product
         step.n_dense = 0
         for t in range(self.weights.table.n_sparse, self.weights.table.n_templates):
-            key = self.extractor.keys[t * BATCH + state]
-            block = number_in(slot_of(blocks, key), key)
-            if block >= blocks.size or not kept >> (t & 63) & 1:
+            if not kept >> (t & 63) & 1:
                 continue
             dense, product = &step.dense[step.n_dense], step.products + step.n_dense * self.weights.longest_vector
+            dense.template, dense.sums = t, NULL
+            if self.given.slots != NULL and self.given.slots[t] >= 0:
+                dense.sums = self.given_sums(t, state)
+                step.n_dense += dense.sums != NULL
+                continue
+            key = self.extractor.keys[t * BATCH + state]
+            block = number_in(slot_of(blocks, key), key)
+            if block >= blocks.size:
+                continue
             dense.vector = self.extractor.vector(t, state, product)
-            dense.block, dense.template, dense.row = block, t, self.weights.block_rows[block]
+            dense.block, dense.row = block, self.weights.block_rows[block]
             dense.dim = self.weights.block_rows[block + 1] - dense.row
             dense.source_row = self.extractor.source_row(t, state)
             step.n_dense += dense.vector != NULL and dense.dim == self.extractor.dim(t)
-            place = given_row(&self.given, dense)
-            if place >= 0:
-                for at in range(self.weights.width // LANE):
-                    PREFETCH(self.given.sums + place * self.weights.width + at * LANE)
-            elif self.memo is not None and self.reads_whole_rows(step):
+            if self.memo is not None and self.reads_whole_rows(step):
                 place = self.memo.place(dense)
                 PREFETCH(&self.memo.tags[place])
                 for at in range(self.weights.width // LANE):
                     PREFETCH(&self.memo.sums[place, at * LANE])
+
+    cdef inline const float* given_sums(self, Py_ssize_t t, Py_ssize_t state) noexcept nogil:
+        """Template t's in an extracted state, or NULL if its word is missing."""
+        cdef const Sentence* sentence = self.extractor.sentences[state]
+        cdef Py_ssize_t word = self.extractor.source_row(t, state) - sentence.first_word
+        if not 0 <= word < sentence.n_words:
+            return NULL
+        return sentence.sums + word * self.given.per_word + self.given.slots[t] * self.given.per_slot
 
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil:
         cdef Py_ssize_t i, place, width = self.weights.width
         cdef const float* block = self.weights.dense + dense.row * width
         cdef const int32_t* counting = &self.weights.counting[0]
         cdef float one = 1, undropped = 1 / (1 - self.vector_dropout)
-        place = given_row(&self.given, dense)
-        if place >= 0:
-            sum_rows(out, self.given.sums + place * width, width, counting, &undropped, 1)
+        if dense.sums != NULL:
+            sum_rows(out, dense.sums, width, counting, &undropped, 1)
             return
         if self.memo is None or dense.source_row < 0:
             for i in range(dense.dim):

@@ -49,12 +49,13 @@ cdef struct Template:
 
 cdef struct Source:
     const float* matrix
-    Py_ssize_t dim
+    Py_ssize_t n_rows, dim
 
 
 cdef struct Sentence:
     int32_t* tokens  # column c of node i is tokens[i * n_columns + c], for i from -1
-    Py_ssize_t first_word  # its place among all the words of the inputs
+    Py_ssize_t first_word, n_words  # its place among all the words of the inputs
+    float* sums  # those that a scorer is given for its first word, if any
 
 
 cdef class Inputs:
@@ -67,7 +68,7 @@ cdef class Inputs:
     cdef const int32_t[::1] set_of_word, set_labels
     cdef const int64_t[::1] set_offsets
     cdef readonly Py_ssize_t n_sentences, n_words, longest
-    cdef public tuple given_sums
+    cdef public tuple given_states
 
 
 cdef class TemplateTable:
@@ -95,6 +96,7 @@ cdef class Extractor:
     cdef uint64_t* values
     cdef uint64_t* hashes  # of the values
     cdef uint64_t* keys
+    cdef const Sentence* sentences[BATCH]  # of the states last extracted
     cdef bint* listed  # per label; all false between calls
     cdef list arrays
 

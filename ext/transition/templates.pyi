@@ -4,6 +4,8 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.ext.neural.quantised import PackedMatrix
+
 _Rows = Sequence[Sequence[int]]
 
 ADDRESS_KINDS: tuple[str, ...]
@@ -42,7 +44,7 @@ class Inputs:
     n_sentences: int
     n_words: int
     longest: int
-    given_sums: tuple[list[int], NDArray[np.float32]] | None
+    given_states: tuple[list[int], NDArray[np.int8], PackedMatrix] | None
     def __new__(
         cls,
         table: TemplateTable,

@@ -116,7 +116,8 @@ cdef int32_t highest(const int32_t* values, Py_ssize_t n) noexcept nogil:
 cdef class Inputs:
     """What a table reads of some sentences: a row of values per column, and a matrix per vector source.
 
-    `given_sums` may be set to the arguments of `Scorer.give`, which every scorer of these inputs then calls.
+    `given_states` may be set to the arguments of `Scorer.give_states`, which every scorer of these inputs then calls.
+    A matrix without rows has no vector for any word.
     """
 
     def __cinit__(self, TemplateTable table not None, columns, starts, matrices):
@@ -137,11 +138,11 @@ cdef class Inputs:
         self.memory = []
         self.sources = <Source*>allocate(self.memory, len(self.matrices) * sizeof(Source))
         for k, matrix in enumerate(self.matrices):
-            self.sources[k] = Source(&matrix[0, 0], matrix.shape[1])
+            self.sources[k] = Source(&matrix[0, 0], matrix.shape[0], matrix.shape[1])
         for t in range(table.n_sparse, table.n_templates):
             template = &table.templates[t]
             for k in range(2):
-                if template.vectors[k] < 0:
+                if template.vectors[k] < 0 or self.sources[template.sources[k]].n_rows == 0:
                     continue
                 rows = &self.columns[table.atoms[template.vectors[k]].offset, 0]
                 if highest(rows, self.n_words) >= len(self.matrices[template.sources[k]]):
@@ -296,7 +297,7 @@ cdef class Extractor:
         cdef int32_t* tokens = <int32_t*>allocate(self.arrays, (longest + 2) * width * sizeof(int32_t)) + width
         for c in range(width):
             tokens[c - width], tokens[c] = self.table.nulls[c, 0], self.table.nulls[c, 1]
-        return Sentence(tokens, 0)
+        return Sentence(tokens, 0, 0, NULL)
 
     cdef Py_ssize_t load(self, Py_ssize_t number) noexcept nogil:
         """Turns to a sentence and returns its length."""
@@ -307,7 +308,7 @@ cdef class Extractor:
         cdef Py_ssize_t n = self.inputs.starts[number + 1] - start
         cdef const int32_t* column
         cdef int32_t* words = sentence.tokens + width
-        sentence.first_word = start
+        sentence.first_word, sentence.n_words = start, n
         for c in range(width):
             column = &self.inputs.columns[c, start]
             for w in range(n):
@@ -376,7 +377,7 @@ cdef class Extractor:
             if template.vectors[i] < 0:
                 return factors[0]
             row = <int32_t>self.values[template.vectors[i] * BATCH + state]
-            if row < 0:
+            if not 0 <= row < self.inputs.sources[template.sources[i]].n_rows:
                 return NULL
             factors[i] = self.inputs.sources[template.sources[i]].matrix + row * dim
         cdef float scale = sqrtf(dim)  # which brings the product of two unit vectors to about length 1
@@ -396,6 +397,8 @@ cdef inline void extract_states(
     cdef uint64_t* values = extractor.values
     cdef Py_ssize_t a, i, at, column, width = extractor.table.n_columns, n_addresses = extractor.table.n_addresses
     cdef Py_ssize_t n_column_atoms = extractor.table.n_column_atoms, n_atoms = extractor.table.n_atoms
+    for i in range(n):
+        extractor.sentences[i] = sentences[i]
     for a in range(n_addresses):
         locate(states, n, addresses[a], nodes, nodes + a * BATCH)
         for i in range(n):

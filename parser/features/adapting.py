@@ -80,7 +80,7 @@ def adapt(
         return replace(atom, source=stand_ins[atom.source] or "", transforms=transforms)
 
     kept = [
-        Template((*template.vectors, *dict.fromkeys(map(substitute, template.symbols))), template.origin)
+        replace(template, atoms=(*template.vectors, *dict.fromkeys(map(substitute, template.symbols))))
         for template in features
         if all(stand_ins.get(atom.column_or_key or "", True) for atom in template.atoms)
     ]

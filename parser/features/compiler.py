@@ -67,6 +67,11 @@ class CompiledFeatures:
         self.addresses: dict[Address, int] = {}
         self.table = self._build_table()
 
+    def only(self, templates: Sequence[Template]) -> "CompiledFeatures":
+        """Some of the templates, which read the same inputs as all of them do."""
+        model = FeatureModel(tuple(templates))
+        return CompiledFeatures(model, self.featuriser, self.labels, self.bases, self.null_values)
+
     def encode(self, batch: Batch, cache: Cache | None = None) -> tuple[kernel.Inputs, FeatureColumns]:
         """What the kernel reads of a batch. A `cache` saves work over a stream."""
         encoding = self.featuriser.encode(batch, cache)

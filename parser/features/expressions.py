@@ -162,6 +162,7 @@ class Template:
 
     atoms: tuple[Atom, ...]
     origin: tuple[str, int] | None = field(default=None, compare=False)  # file and line
+    is_first: bool = field(default=False, compare=False)  # whether the first look reads it too
 
     def __post_init__(self) -> None:
         if len(self.symbols) > MAX_PARTS:

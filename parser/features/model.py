@@ -31,6 +31,7 @@ SETTINGS = {
     "exploration": float,
     "recurrent": bool,
     "beam": int,
+    "hurry": float,
 }
 # Those of the context layer, whose inputs the lines `input VALUE` declare.
 LAYER_SETTINGS = {"context_depth": int, "context_width": int, "context_dropout": float, "context_rate": float}
@@ -67,7 +68,7 @@ class FeatureModel:
     inputs: tuple[Template, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "templates", tuple(dict.fromkeys(self.templates)))
+        object.__setattr__(self, "templates", tuple(_add_distinct({}, self.templates).values()))
         object.__setattr__(self, "inputs", tuple(dict.fromkeys(map(_word_level, self.inputs))))
         if len(self.templates) > MAX_TEMPLATES:
             raise self.templates[MAX_TEMPLATES].fault(f"more than the limit of {MAX_TEMPLATES:,} templates")
@@ -110,8 +111,11 @@ class FeatureModel:
         lines = [f"set {name} {value}" for name, value in self.settings.items()]
         lines += [source.declaration() for source in self.sources.values()]
         lines += [f"input {value}" for value in self.inputs]
-        lines += map(str, self)
+        lines += self._template_lines()
         return "".join(f"{line}\n" for line in lines)
+
+    def _template_lines(self) -> list[str]:
+        return [f"first {template}" if template.is_first else str(template) for template in self]
 
     @naming_mistakes
     def save(self, path: PathLike) -> None:
@@ -119,12 +123,12 @@ class FeatureModel:
         write_text(path, str(self))
 
     def to_stored(self) -> dict[str, Any]:
-        content = {"templates": list(map(str, self)), "settings": dict(self.settings)}
+        content = {"templates": self._template_lines(), "settings": dict(self.settings)}
         return content | {"inputs": list(map(str, self.inputs))} if self.inputs else content
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "FeatureModel":
-        templates = tuple(map(parse_template, stored.strings("templates")))
+        templates = _joined(map(_of_line, stored.strings("templates"))).templates
         inputs = tuple(map(parse_template, stored.strings("inputs"))) if "inputs" in stored else ()
         return cls(templates, stored.value("settings", dict), inputs=inputs)
 
@@ -141,15 +145,31 @@ def _word_level(value: Template) -> Template:
 
 
 def _of_line(text: str) -> FeatureModel:
-    """A template, or an `input` line."""
+    """A template, or an `input` or `first` line."""
     keyword, _, value = text.strip().partition(" ")
     if keyword.lower() == "input":
         return FeatureModel(inputs=(parse_template(value),))
+    if keyword.lower() == "first":
+        return FeatureModel((_as_first(parse_template(value)),))
     return FeatureModel((parse_template(text),))
 
 
+def _as_first(template: Template) -> Template:
+    if template.vectors:
+        raise template.fault("the first look reads symbols, and no vectors")
+    return replace(template, is_first=True)
+
+
+def _add_distinct(known: dict[Template, Template], templates: Iterable[Template]) -> dict[Template, Template]:
+    """A template that is named twice keeps its earlier place, and is `first` if either is."""
+    for template in templates:
+        if template not in known or template.is_first:
+            known[template] = template
+    return known
+
+
 def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
-    templates: dict[Template, None] = {}
+    templates: dict[Template, Template] = {}
     settings: dict[str, Any] = {}
     sources: dict[str, FileSource] = {}
     inputs: list[Template] = []
@@ -158,11 +178,11 @@ def _joined(models: Iterable[FeatureModel]) -> FeatureModel:
         for name, source in model.sources.items():
             if not sources.setdefault(name, source).stands_for(source):
                 raise RbmfeatError(f"two different files are both named {name}")
-        templates |= dict.fromkeys(model.templates)
+        _add_distinct(templates, model.templates)
         settings |= model.settings
         if len(templates) > MAX_TEMPLATES:
             break  # refused below, without reading on
-    return FeatureModel(tuple(templates), settings, sources, tuple(inputs))
+    return FeatureModel(tuple(templates.values()), settings, sources, tuple(inputs))
 
 
 def _is_template(text: str) -> bool:
@@ -220,11 +240,15 @@ def _read_lines(
             if keyword.startswith("<"):
                 raise RbmfeatError("this looks like XML: give the file a name that ends in .xml")
             if keyword.isalpha() and rest and rest[0][0] not in "(:*":
-                keyword = choose("keyword", keyword, ["include", "set", "input", *DECLARED])
+                keyword = choose("keyword", keyword, ["include", "set", "input", "first", *DECLARED])
                 if keyword == "include":
                     yield _load(_find(rest[0], path.parent), including, loaded)
                 elif keyword == "input":
                     yield FeatureModel(inputs=(replace(parse_template(rest[0]), origin=(str(path), number)),))
+                elif keyword == "first":
+                    yield FeatureModel(
+                        (_as_first(replace(parse_template(rest[0]), origin=(str(path), number))),)
+                    )
                 elif keyword == "set":
                     yield FeatureModel((), _setting(rest[0]))
                 else:

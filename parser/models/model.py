@@ -165,7 +165,7 @@ class Model(Estimator, metaclass=ABCMeta):
         with training.sources.in_training(training.threads, training.verbose):
             trained = copy.copy(self).fit_to(training)
         trained.token_rules_ = Tokenisation.of(next(training.data.batches()).treebank)
-        treebanks = (batch.treebank for batch in training.data.batches())
+        treebanks = (batch.treebank for batch in training.data.gold_batches())
         trained.respelling_ = Respelling.fit(
             treebanks, trained.vectors_, start.respelling_ if start else None
         )

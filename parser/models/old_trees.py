@@ -25,7 +25,7 @@ class OldTrees:
                 treebank = _without_enhanced_graph(treebank)
             else:
                 self._kept_deps = True
-        if "Confidence=" not in "".join(treebank.column_or_blank("MISC").strings):
+        if not (treebank.format.has("MISC") and treebank.may_hold("MISC", "Confidence=")):
             return treebank
         return treebank.with_columns({"MISC.Confidence": Column.blank(treebank.n_words)})
 

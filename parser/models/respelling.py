@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from numpy.typing import NDArray
 
 from rbmfeat.core.caches import TypeCache, objects
 from rbmfeat.core.container import Stored, require
+from rbmfeat.ext.text.strings import CAPITALS, SMALL_WORD, letter_cases
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.columns import offsets
 from rbmfeat.text.normalise import PLAIN_LETTERS, plain
 from rbmfeat.text.truecasing import Truecaser, capitalised
 from rbmfeat.vectors import WordVectors
@@ -64,7 +67,7 @@ class Respelling:
     def forms(self, treebank: Treebank) -> Column | None:
         """The forms as the stages are to read them, or None if that is as they are written."""
         written = forms = treebank.column("FORM")
-        if self._odd_letter.search("".join(forms.strings)):
+        if self._odd_letter.search("".join(filterfalse(str.isascii, forms.strings))):
             forms = forms.mapped(self.plain_letters)
         if self.truecaser.words:
             forms = self._recased(forms, treebank)
@@ -77,10 +80,10 @@ class Respelling:
 
     def _recased(self, forms: Column, treebank: Treebank) -> Column:
         """Respells the sentences in capitals, and long runs that are mostly ordinary words."""
-        in_capitals = np.fromiter(map(str.isupper, forms.strings), bool, len(forms.strings))[forms.ids]
-        if not in_capitals.any():
+        cases = letter_cases(list(forms.strings)).take(forms.ids)
+        if CAPITALS not in cases:
             return forms
-        words, runs, is_sentence = _runs(forms, in_capitals, treebank)
+        words, runs, is_sentence = _runs(forms, cases, treebank)
         if not len(words):
             return forms
         ids, capitals = forms.take(words)
@@ -118,7 +121,7 @@ class Respelling:
     @classmethod
     def from_stored(cls, stored: Stored, vectors: WordVectors | None) -> "Respelling":
         letters = dict(zip(stored.strings("letters"), stored.strings("plain"), strict=True))
-        require(all(len(letter) == 1 for letter in letters), "a bad respelling")
+        require(all(len(letter) == 1 and not letter.isascii() for letter in letters), "a bad respelling")
         words = stored.strings("words")
         counts = stored.array("counts", np.int32, len(words)).tolist()
         return cls(letters, Truecaser(words, counts, vectors.words if vectors else ()))
@@ -166,19 +169,24 @@ def _foreign_letters(counts: Counter[str]) -> dict[str, str]:
 
 
 def _runs(
-    forms: Column, in_capitals: NDArray[np.bool_], treebank: Treebank
+    forms: Column, cases: NDArray[np.uint8], treebank: Treebank
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
     """The words in capitals whose run is long or a whole sentence; each one's run; and if it is a sentence.
 
     A run goes on over numbers and punctuation.
     """
-    has_letter = np.fromiter(map(str.isalpha, forms.strings), bool, len(forms.strings))
-    for number in np.flatnonzero(~has_letter).tolist():  # the quick test has settled most forms
-        has_letter[number] = _has_letter(forms.strings[number])
-    ends_run = has_letter[forms.ids] & ~in_capitals
-    words = np.flatnonzero(in_capitals)
-    sentences = np.searchsorted(treebank.starts, words, "right") - 1
-    runs = np.cumsum(ends_run)[words] + sentences
-    is_sentence = ~np.logical_or.reduceat(ends_run, treebank.starts[:-1])[sentences]
+    in_capitals = cases == CAPITALS
+    counts = np.add.reduceat(in_capitals, treebank.starts[:-1], dtype=np.int32)
+    has_small = np.logical_or.reduceat(cases == SMALL_WORD, treebank.starts[:-1])
+    is_likely = (counts >= _LONG_RUN) | ((counts > 0) & ~has_small)  # as few sentences are
+    words, starts = (
+        np.flatnonzero(np.repeat(is_likely, treebank.lengths)),
+        offsets(treebank.lengths[is_likely]),
+    )
+    ends_run = forms.take(words).flags(_has_letter) & ~in_capitals[words]
+    places = np.flatnonzero(in_capitals[words])
+    sentences = np.searchsorted(starts, places, "right") - 1
+    runs = np.cumsum(ends_run)[places] + sentences
+    is_sentence = ~np.logical_or.reduceat(ends_run, starts[:-1])[sentences]
     is_kept = is_sentence | (np.bincount(runs)[runs] >= _LONG_RUN)
-    return words[is_kept], runs[is_kept], is_sentence[is_kept]
+    return words[places[is_kept]], runs[is_kept], is_sentence[is_kept]

@@ -14,7 +14,7 @@ from rbmfeat.parser.models.lexicon import as_lexicon
 from rbmfeat.parser.models.old_trees import OldTrees
 from rbmfeat.parser.models.respelling import Respelling
 from rbmfeat.parser.sources import Batch
-from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.formats import canonical
 from rbmfeat.parser.treebank.fromtext import PendingBatch
 
@@ -35,6 +35,10 @@ def _annotators(stages: Sequence["Stage"], options: Mapping[str, Any]) -> list["
         stage.annotator(**{name: options[name] for name in stage.OPTIONS if name in options})
         for stage in stages
     ]
+
+
+def _as_written(batch: Batch, written: Treebank) -> Batch:
+    return Batch(batch.treebank.with_column_of(written, "FORM"))
 
 
 class Run:
@@ -80,7 +84,7 @@ class Run:
         annotators = self._annotators.get()
         if not len(batch.treebank):
             return batch
-        written = None  # the forms, while the batch has others
+        written = None  # the treebank with the forms as written, while the batch has others
         is_respelled = False
         if self._lexicon:
             predicted = {canonical(column) for stage in self._stages for column in stage.writes}
@@ -92,22 +96,22 @@ class Run:
             if is_ours and not is_respelled:
                 batch, written = self._respelled(batch)
             elif written and not is_ours:
-                batch, written = batch.with_columns({"FORM": written}), None
+                batch, written = _as_written(batch, written), None
             is_respelled = is_ours
             batch = self._with_lexicon(annotate(batch, report), stage.writes)
-        return batch.with_columns({"FORM": written}) if written else batch
+        return _as_written(batch, written) if written else batch
 
-    def _respelled(self, batch: Batch) -> tuple[Batch, Column | None]:
-        """The batch with the forms that stages read; and the written ones, if they differ."""
+    def _respelled(self, batch: Batch) -> tuple[Batch, Treebank | None]:
+        """The batch with the forms that stages read; and its treebank before, if they differ."""
         forms = self._respelling.forms(batch.treebank) if self._respelling else None
         if forms is None:
             return batch, None
-        written = batch.treebank.column("FORM")
         if lexicon := self._lexicon:  # a word must still match the entry that it matches as written
+            written = batch.treebank.column("FORM")
             ids, pairs = written.pairs(forms)
             is_lost = [lexicon.entry(old) not in (None, lexicon.entry(new)) for old, new in pairs.values()]
             forms = forms.replaced(np.array(is_lost)[ids], written)
-        return batch.with_columns({"FORM": forms}), written
+        return batch.with_columns({"FORM": forms}), batch.treebank
 
     def _with_lexicon(self, batch: Batch, columns: Sequence[str]) -> Batch:
         """The batch with the lexicon's values in these columns."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.byte_matrix import ByteMatrix
 from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.settings import Dropout, Range, resolved
@@ -19,7 +20,7 @@ from rbmfeat.parser.features.featuriser import Cache, Featuriser
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.neural.lstm import LSTMWeights
 from rbmfeat.parser.neural.optimiser import Adam
-from rbmfeat.parser.neural.quantised import ByteMatrix, QuantisedLSTM, States, Table
+from rbmfeat.parser.neural.quantised import ROWS_IN_CACHE, QuantisedLSTM, States, Table
 from rbmfeat.parser.sources import Batch, LearnedSource, Scaling, Sources, View
 from rbmfeat.parser.sources.learned import Backward, Floats
 from rbmfeat.parser.treebank.columns import offsets
@@ -111,7 +112,7 @@ class ContextLayer(LearnedSource):
     # Parsing.
 
     def of_batch(self, batch: Batch, view: View) -> States:
-        """The last layer's states, as bytes."""
+        """The states, as bytes."""
         quantised, starts = self._in_8_bits(), batch.treebank.starts
         if all(source.per_type and source.column == "FORM" for source in self.featuriser.sources):
             ids, forms = batch.treebank.column("FORM")
@@ -121,11 +122,11 @@ class ContextLayer(LearnedSource):
             codes, vectors = self.encoded(batch)
             table = self._first_sums(codes, [matrix[rows] for matrix, rows in vectors])
             states = quantised.lstm.run(table, np.arange(len(table), dtype=np.int32), starts)
-        return states[:, -self.dim :]
+        return states
 
     def scaled(self, vectors: NDArray[Any], scaling: Scaling) -> Floats:
-        """Zeros, which take no memory: a classifier multiplies the bytes, and gives its kernel the sums."""
-        return np.zeros(vectors.shape, np.float32)
+        """No rows: a classifier gives its kernel the bytes themselves."""
+        return np.zeros((0, self.dim), np.float32)
 
     def _of_forms(self, forms: list[str]) -> list[Table]:
         codes, *vectors = self.featuriser.of_types("FORM", forms)
@@ -133,9 +134,11 @@ class ContextLayer(LearnedSource):
 
     def _first_sums(self, codes: NDArray[np.int32], vectors: list[Floats]) -> Table:
         quantised = self._in_8_bits()
+        rows = self.rows_of(codes)
         x = np.zeros((len(codes), self.settings.context_width), np.float32)
-        for rows in self.rows_of(codes).T:
-            x += self.rows[rows] * self.row_scales[rows]
+        for first in range(0, len(x), ROWS_IN_CACHE):
+            some = rows[first : first + ROWS_IN_CACHE].T
+            (self.rows[some] * self.row_scales[some]).sum(axis=0, out=x[first : first + ROWS_IN_CACHE])
         for projection, own in zip(quantised.projections, vectors, strict=True):
             x += projection.times(VECTOR_GAIN * own)
         return quantised.lstm.first_sums(x)

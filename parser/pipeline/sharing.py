@@ -10,6 +10,7 @@ from rbmfeat.parser.pipeline.parser import Parser
 from rbmfeat.parser.sources import Sources
 from rbmfeat.parser.sources.registry import OVER_WORD_VECTORS
 from rbmfeat.parser.stages.classifier_stage import LARGE_TREEBANK, ClassifierStage
+from rbmfeat.parser.training.online import PLENTY_OF_WORDS
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def default_layer(stages: Sequence[Stage], training: Training) -> FeatureModel |
         if training.sources.vectors:
             layer += "context-layer-vectors"
         if words >= LARGE_TREEBANK:
-            layer += FeatureModel((), {"context_dropout": 0.2})
+            layer += FeatureModel((), {"context_dropout": 0.1 if words >= PLENTY_OF_WORDS else 0.2})
         return layer
     return None
 

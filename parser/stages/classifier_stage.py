@@ -14,7 +14,7 @@ from rbmfeat.core.container import Stored, require
 from rbmfeat.core.epochs import Checkpoint, History
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
-from rbmfeat.core.settings import Dropout, MinCount
+from rbmfeat.core.settings import Dropout, MinCount, checked
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.adapting import adapt, columns_read
 from rbmfeat.parser.features.compiler import CompiledFeatures
@@ -34,9 +34,10 @@ from rbmfeat.parser.training import online
 from rbmfeat.parser.training.collapse import check_classifier
 from rbmfeat.parser.training.data import Dataset
 from rbmfeat.parser.training.examples import DevScorer, Targets, TrainingSet
+from rbmfeat.parser.training.first_look import with_first_look
 from rbmfeat.parser.training.learners import learner_of
 from rbmfeat.parser.training.lessons import Lesson
-from rbmfeat.parser.training.settings import Epochs, Exploration, Hidden, LearnerSettings, LearningRate
+from rbmfeat.parser.training.settings import Epochs, Exploration, Hidden, Hurry, LearnerSettings, LearningRate
 from rbmfeat.parser.transition.classifier import Classifier, LabelLimits
 from rbmfeat.parser.transition.systems import TransitionSystem
 
@@ -73,6 +74,8 @@ class ClassifierStage(Stage):
     dropout : the share of features left out at each step.
     exploration : how often training follows its own choice, where the system has a dynamic oracle.
     min_count : how often a feature must occur to get weights. With under 500 words, the default is 1.
+    hurry : the percentage of words whose result may change by stopping after the templates marked `first`.
+        The default is 1; with 0, every decision reads all templates. `predict` takes it as an option too.
 
     Attributes
     ----------
@@ -89,6 +92,7 @@ class ClassifierStage(Stage):
     dropout: Dropout | None = None
     exploration: Exploration | None = None
     min_count: MinCount | None = None
+    hurry: Hurry | None = None
 
     def default_features(self) -> FeatureModel:
         """The templates, if none are given and there are no vectors."""
@@ -188,6 +192,8 @@ class ClassifierStage(Stage):
             with closing(examples):
                 if not training.is_fold:
                     check_classifier(self.KIND, classifier, examples)
+                if not training.is_fold and isinstance(settings.learner, str):
+                    self.classifier_ = with_first_look(classifier, examples, settings)
 
         if not isinstance(settings.learner, str):
             from rbmfeat.parser.training import scikit
@@ -212,6 +218,7 @@ class ClassifierStage(Stage):
     def _record(self, plan: Plan, settings: LearnerSettings) -> None:
         """`settings_` is the one account of training: the plain arguments, with all defaults filled in."""
         resolved = settings.as_arguments() | self._resolved(plan) | {"random_state": settings.random_state}
+        resolved["hurry"] = settings.hurry
         for name in ("learner", "algorithm"):  # a loaded model names its own
             if name in resolved and isinstance(getattr(self, name), str | None):
                 self.arguments_[name] = resolved[name]
@@ -219,6 +226,10 @@ class ClassifierStage(Stage):
             name: v for name, v in self.arguments_.items() if name != "features" and not isinstance(v, dict)
         }
         self.settings_: dict[str, Any] = plain | resolved
+
+    def hurry_in_use(self, option: float | None = None) -> float:
+        """The option of `predict`, or else the setting of training. Older models have none."""
+        return checked("hurry", self.settings_.get("hurry", 0) if option is None else option, Hurry)
 
     def _resolved(self, plan: Plan) -> dict[str, Any]:
         """What the stage's own settings have come to."""
@@ -336,7 +347,7 @@ class ClassifierStage(Stage):
         rows, limits = self._explained(sentence)
         inputs, columns = self.classifier_.encode(rows)
         InputReport().check(rows.treebank, self.classifier_.features.featuriser, columns)
-        return explain(self.classifier_, rows.treebank, inputs, limits)
+        return explain(self.classifier_, rows.treebank, inputs, limits, self.hurry_in_use())
 
     def _explained(self, sentence: Batch) -> tuple[Batch, LabelLimits | None]:
         """What the classifier gets of a sentence, and the labels that it may choose among."""
@@ -347,6 +358,7 @@ class ClassifierStage(Stage):
 
     def restore(self, stored: Stored) -> None:
         self.settings_ = stored.value("settings", dict)
+        self.hurry_in_use()
         self.classifier_ = Classifier.from_stored(
             stored.child("classifier"), self.sources_, self.own_sources()
         )

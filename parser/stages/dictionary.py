@@ -45,7 +45,7 @@ class Dictionary:
         dictionary = cls(start.tag_column if start else known[0] if known else "")
         for form, tag, value, count in start.entries() if start else ():
             dictionary._add(form, tag, value, count)
-        for batch in training.data.batches():
+        for batch in training.data.gold_batches():
             ids, found = dictionary.pairs(batch.treebank)
             pairs, values = found.values(), batch.treebank.column(column)
             words = ~left_out(batch) if left_out else slice(None)

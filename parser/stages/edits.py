@@ -49,7 +49,8 @@ class Edit(NamedTuple):
 
     def source(self, form: str) -> str:
         """The form as the rule's old start and end are matched against it."""
-        return without_accent(_CASES[self.case](form), self.accent)
+        cased = _CASES[self.case](form)
+        return without_accent(cased, self.accent) if self.accent else cased
 
     def apply(self, form: str) -> str | None:
         """The lemma, or None if the rule does not fit the form."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.core.caches import TypeCache, objects
+from rbmfeat.core.caches import TypeCache, objects, picked
 from rbmfeat.parser.stages.dictionary import AS_WRITTEN, Dictionary, Pair, label_limits
 from rbmfeat.parser.stages.edits import Edit
 from rbmfeat.parser.transition.classifier import LabelLimits
@@ -93,8 +93,11 @@ class Lemmas:
         words = np.flatnonzero(candidates[rows].astype(bool)[ids])  # those that have a choice
         choices, keys = distinct(rows[ids[words]].astype(np.int64) * len(labels.strings) + labels.ids[words])
         ids[words] = len(lemmas) + choices
-        for row, label in zip(*np.divmod(keys, len(labels.strings)), strict=True):
-            lemmas.append(candidates[row].get(labels.strings[label]) or firsts[row])
+        own_rows, own_labels = np.divmod(keys, len(labels.strings))
+        for own, label, first in zip(
+            candidates[own_rows], picked(labels.strings, own_labels), firsts[own_rows], strict=True
+        ):
+            lemmas.append(own.get(label) or first)
         return Column(ids, lemmas)
 
     def _options(self, pairs: list[Pair]) -> list[NDArray[Any]]:
@@ -142,11 +145,13 @@ class Lemmas:
 
     def _likely(self, form: str, tag: str) -> _Made:
         """What the rules make of an unseen form. If some of that is known, only that and the form stay."""
-        made = self._by_rule(form, tag)
-        known = self._of_tag.get(tag, set()).intersection(lemma for _, lemma in made)
+        made, lower = self._by_rule(form, tag), _lower(form)
+        lemmas = {lemma for _, lemma in made}
+        if lemmas <= {form, lower}:  # as for most words
+            return made
+        known = self._of_tag.get(tag, set()) & lemmas
         if not known and self.vocabulary:
-            known = {lemma for _, lemma in made if lemma in self.vocabulary}
-        lower = _lower(form)
+            known = set(filter(self.vocabulary.__contains__, lemmas))
         return [
             (label, lemma) for label, lemma in made if not known or lemma in known or _lower(lemma) == lower
         ]
@@ -154,6 +159,8 @@ class Lemmas:
     @staticmethod
     def _candidates(made: _Made, written: str) -> Candidates:
         """A lemma that is the form keeps the form's marks as they were written."""
+        if written.isascii():
+            return dict(made)
         form, as_written = plain(written), unicodedata.normalize("NFC", written)
         return {label: as_written if lemma == form else lemma for label, lemma in made}
 

@@ -22,6 +22,7 @@ from rbmfeat.parser.training.examples import Targets
 from rbmfeat.parser.training.settings import LearnerLike
 from rbmfeat.parser.transition.classifier import LabelLimits
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.columns import distinct
 from rbmfeat.text.normalise import plain
 from rbmfeat.vectors import WordVectors
 
@@ -67,7 +68,7 @@ class Lemmatiser(TaggingStage):
 
     def prepare(self, training: Training) -> None:
         start = self.start_stage(training)
-        self._slips = Slips(training.data.batches())
+        self._slips = Slips(training.data.gold_batches())
         earlier = start.lemmas_.dictionary if start else None
         dictionary = Dictionary.fit(training, "LEMMA", earlier, self._slips.flags)
         if not dictionary.counts:
@@ -85,13 +86,15 @@ class Lemmatiser(TaggingStage):
         ids, found = self.lemmas_.dictionary.pairs(treebank)
         pairs = found.values()
         candidates = [self.lemmas_.in_training(form, tag) for form, tag in pairs]
+        lemma_ids, lemmas = treebank.column("LEMMA")
+        cases, keys = distinct(ids.astype(np.int64) * len(lemmas) + lemma_ids)
         right = [
-            _right_label(candidates[pair], pairs[pair][0], lemma)
-            for pair, lemma in zip(ids.tolist(), treebank.column("LEMMA").values(), strict=True)
+            _right_label(candidates[pair], pairs[pair][0], lemmas[lemma])
+            for pair, lemma in zip(*np.divmod(keys, len(lemmas)), strict=True)
         ]
         # A slip gets one choice, and so teaches nothing.
         is_slip = self._slips.flags(batch)
-        labels = Column.of(right).replaced(is_slip, Column.of([_NONE_IS_RIGHT] * len(right))).take()
+        labels = Column(np.where(is_slip, len(right), cases), [*right, _NONE_IS_RIGHT]).take()
         sets = np.where(is_slip, len(candidates), ids).astype(np.int32)
         limits = LabelLimits(sets, [*map(tuple, candidates), (_NONE_IS_RIGHT,)])
         return Targets(tagged_trees(labels, treebank), limits)

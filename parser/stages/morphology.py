@@ -68,7 +68,7 @@ class Morphology(TaggingStage):
         self._adopt(Dictionary.fit(training, "FEATS", start.dictionary_ if start else None))
         # The dictionary has a tagger's tags, whose mistakes bring in the values of other tags.
         of_upos = {tag: set(values.split("\n")) for tag, values in (start.of_upos_ if start else {}).items()}
-        for batch in training.data.batches():
+        for batch in training.data.gold_batches():
             _, pairs = original(batch, "UPOS").pairs(self.gold_labels(batch.treebank))
             for tag, value in pairs.values():
                 of_upos.setdefault(tag, set()).add(value)

@@ -81,12 +81,14 @@ class Tagger(TaggingStage):
         parts = zip(*(label.split("\t") for label in labels.strings), strict=True)
         return {name: Column(labels.ids, strings) for name, strings in zip(self.columns_, parts, strict=True)}
 
-    def annotator(self, *, retag: bool = False, lexicon: Lexicon | None = None) -> Annotator:  # type: ignore[override]
+    def annotator(  # type: ignore[override]
+        self, *, retag: bool = False, lexicon: Lexicon | None = None, hurry: float | None = None
+    ) -> Annotator:
         if lexicon:
             tags = zip(*(label.split("\t") for label in self.classifier_.labels), strict=True)
             for column, known in zip(self.columns_, tags, strict=True):
                 lexicon.check_tags(column, known)
-        return super().annotator(retag=retag, lexicon=lexicon)
+        return super().annotator(retag=retag, lexicon=lexicon, hurry=hurry)
 
     def limits_in_use(self, batch: Batch, given: Callable[[str], Column]) -> LabelLimits | None:
         columns = {column: given(column) for column in self.columns_}

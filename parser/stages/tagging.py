@@ -35,7 +35,7 @@ class TaggingStage(ClassifierStage):
     `s0.deprel` is the label just given. A subclass says how labels and columns turn into each other.
     """
 
-    OPTIONS: ClassVar[tuple[str, ...]] = ("retag", "lexicon")
+    OPTIONS: ClassVar[tuple[str, ...]] = ("retag", "lexicon", "hurry")
     DEFAULT_OPTIONS: ClassVar = {"retag": True}
     CONTEXT_FEATURES: ClassVar[tuple[str, ...]] = ("tagging-context",)
 
@@ -101,8 +101,11 @@ class TaggingStage(ClassifierStage):
 
         return accuracy
 
-    def annotator(self, *, retag: bool = False, lexicon: Lexicon | None = None) -> Annotator:  # type: ignore[override]
+    def annotator(  # type: ignore[override]
+        self, *, retag: bool = False, lexicon: Lexicon | None = None, hurry: float | None = None
+    ) -> Annotator:
         """Without `retag`, the values that are given stay. The `lexicon` only limits the choice here."""
+        share = self.hurry_in_use(hurry)
 
         def given_values(batch: Batch, column: str) -> Column:
             values = Column.blank(batch.treebank.n_words)
@@ -118,7 +121,7 @@ class TaggingStage(ClassifierStage):
             if len(kept) == len(self.writes) and all(flags.all() for flags in kept.values()):
                 return batch
             limits = self.limits_in_use(batch, partial(given_values, batch))
-            labels = self.classifier_.classify(batch, report, limits).labels
+            labels = self.classifier_.classify(batch, report, limits, hurry=share).labels
             columns = dict(self.columns_of(Column(labels, self.classifier_.labels), treebank))
             for column, flags in kept.items():
                 columns[column] = columns[column].replaced(flags, given[column])

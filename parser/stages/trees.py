@@ -45,7 +45,7 @@ from rbmfeat.parser.treebank.pseudoprojective import STRATEGIES, unmarked
 class TreeStage(ClassifierStage):
     """Predicts HEAD and DEPREL. `Parser`, which is this stage with an optional tagger, has the parameters."""
 
-    OPTIONS = ("beam", "partial", "confidence")
+    OPTIONS = ("beam", "partial", "confidence", "hurry")
     CONTEXT_FEATURES = ("context",)
 
     features: FeaturesLike | None = None
@@ -117,7 +117,7 @@ class TreeStage(ClassifierStage):
             trees.report()
         root_label, other_label = trees.default_labels
         labels = examples.features.labels
-        blocks = (read_trees(batch.treebank) for batch in training.data.batches())
+        blocks = (read_trees(batch.treebank) for batch in training.data.gold_batches())
         rivals = frozenset(learn_rivals(blocks) if self.unique_labels else ())
         if start and training.is_adapting:  # whose own data said more of these
             root_label, other_label = start.labelling_.root_label, start.labelling_.other_label
@@ -154,11 +154,20 @@ class TreeStage(ClassifierStage):
         return las
 
     def annotator(  # type: ignore[override]
-        self, *, beam: int | None = None, partial: bool = False, confidence: bool = False
+        self,
+        *,
+        beam: int | None = None,
+        partial: bool = False,
+        confidence: bool = False,
+        hurry: float | None = None,
     ) -> Annotator:
         width = checked("beam", self.settings_["beam"] if beam is None else beam, BeamWidth)
         classify = functools.partial(
-            self.classifier_.classify, beam=width, confidence=confidence, rivals=self.labelling_.rival_table
+            self.classifier_.classify,
+            beam=width,
+            confidence=confidence,
+            rivals=self.labelling_.rival_table,
+            hurry=self.hurry_in_use(hurry),
         )
 
         def annotate(batch: Batch, report: InputReport) -> Batch:

@@ -16,18 +16,13 @@ def check_classifier(kind: str, classifier: Classifier, examples: TrainingSet) -
         warn(f"the {kind} has learned nothing: no feature occurs min_count times; lower min_count")
         return
     block = examples.block(0)
-    starts = block.starts[: int(np.searchsorted(block.starts, CHECKED_WORDS)) + 1]
-    words = slice(0, starts[-1])
-    limits = block.limits and block.limits._replace(sets=block.limits.sets[words])
-    first = block._replace(
-        columns=np.ascontiguousarray(block.columns[:, words]), starts=starts, limits=limits
-    )
-    source = classifier.features.featuriser.learned_source
-    learned = source.forward(block.adaptive, np.arange(starts[-1]), starts, None)[0] if source else None
+    first = block.part(0, min(int(np.searchsorted(block.starts, CHECKED_WORDS)), len(block.starts) - 1))
+    source, words = classifier.features.featuriser.learned_source, np.arange(first.starts[-1])
+    learned = source.forward(first.adaptive, words, first.starts, None)[0] if source else None
     heads, labels, _ = classifier.decide(examples.inputs(first, learned))
     # A root that no move attached has no label yet.
-    right = (heads == block.heads[words]) & ((labels == block.labels[words]) | (labels < 0) & (heads == 0))
-    annotated = block.heads[words] >= 0
+    right = (heads == first.heads) & ((labels == first.labels) | (labels < 0) & (heads == 0))
+    annotated = first.heads >= 0
     if annotated.any():
         check_accuracy(kind, float(right[annotated].mean()))
 

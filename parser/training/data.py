@@ -41,6 +41,8 @@ class Part:
         `Treebank`s at each call.
     weight : how often an epoch meets each sentence. With 0.5, it meets a new random half.
     format, encoding : of a file.
+    is_gold : False for sentences that a model labelled. They teach weights, but add nothing to the model's
+        dictionaries and rules, as long as another part is gold.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Part:
     weight: float = 1.0
     format: FormatLike = None
     encoding: str = "utf-8"
+    is_gold: bool = True
 
     def read(self) -> Iterable[Treebank]:
         if callable(self.sentences):
@@ -89,6 +92,7 @@ class Block(NamedTuple):
     weight: float
     first: int
     total: int
+    is_gold: bool = True
 
     def folds(self, count: int) -> NDArray[np.intp]:
         """Each sentence's fold. Consecutive ones keep documents whole, and so meet new words."""
@@ -131,6 +135,15 @@ class Dataset:
 
     def batches(self) -> Iterator[Batch]:
         return (block.batch for block in self)
+
+    def gold_batches(self) -> Iterator[Batch]:
+        """Those that no model labelled, or all if there are no others."""
+        has_gold = False
+        for block in self:
+            if has_gold and not block.is_gold:
+                return  # the gold blocks come first
+            has_gold = block.is_gold
+            yield block.batch
 
     def whole(self) -> Batch:
         """All sentences at once, for a learner that cannot stream."""
@@ -184,7 +197,7 @@ class _FirstPass:
     names: dict[str, None] = field(default_factory=dict)
     filled: set[int] = field(default_factory=set)
     values: dict[str, dict[str, None]] = field(default_factory=dict)
-    held: dict[float, list[Treebank]] = field(default_factory=dict)  # by weight
+    held: dict[tuple[float, bool], list[Treebank]] = field(default_factory=dict)  # by weight and is_gold
     held_words: int = 0
     streamed: list[tuple[Part, int]] = field(default_factory=list)  # each with its number of sentences
 
@@ -219,16 +232,20 @@ class _FirstPass:
             with open(cast(PathLike, part.sentences), "rb") as stream:
                 digest, size = hashlib.file_digest(stream, "sha256"), stream.tell()
         names = " + ".join(map(os.path.basename, name.split(" + ")))
-        summary = {
+        summary: dict[str, Any] = {
             "name": names,
             "sentences": sentences,
             "words": words,
             "bytes": size,
             "sha256": digest.hexdigest(),
         }
-        self.files.append(summary if part.weight == 1 else summary | {"weight": float(part.weight)})
+        if part.weight != 1:
+            summary["weight"] = float(part.weight)
+        if not part.is_gold:
+            summary["model_labelled"] = True
+        self.files.append(summary)
         if fits:
-            self.held.setdefault(part.weight, []).extend(pieces)
+            self.held.setdefault((part.weight, bool(part.is_gold)), []).extend(pieces)
             self.held_words += words
         else:
             self.streamed.append((part, sentences))
@@ -256,8 +273,8 @@ class _FirstPass:
         name = " + ".join(list(self.names)[:3]) + (" + ..." if len(self.names) > 3 else "")
         held = [
             block
-            for weight, pieces in self.held.items()
-            for block in _blocks(pieces, weight, sum(map(len, pieces)))
+            for (weight, is_gold), pieces in self.held.items()
+            for block in _blocks(pieces, weight, sum(map(len, pieces)), is_gold)
         ]
         self.held.clear()
         totals = [block.total for block in held] + [total for _, total in self.streamed]
@@ -265,9 +282,11 @@ class _FirstPass:
             raise RbmfeatError("there are no sentences to learn from", name or None)
 
         def blocks() -> Iterator[Block]:
-            yield from held
-            for part, total in self.streamed:
-                yield from _blocks(map(self._sound, part.read()), part.weight, total)
+            for is_gold in True, False:
+                yield from (block for block in held if block.is_gold == is_gold)
+                for part, total in self.streamed:
+                    if bool(part.is_gold) == is_gold:
+                        yield from _blocks(map(self._sound, part.read()), part.weight, total, is_gold)
 
         values = {column: list(strings) for column, strings in self.values.items()}
         filled = frozenset(self.filled)
@@ -298,11 +317,11 @@ def _parts(given: Any, format: FormatLike) -> list[Part]:
     return [Part(as_treebank(items, format))]
 
 
-def _blocks(pieces: Iterable[Treebank], weight: float, total: int) -> Iterator[Block]:
+def _blocks(pieces: Iterable[Treebank], weight: float, total: int, is_gold: bool) -> Iterator[Block]:
     first = 0
     for group in _groups(pieces):
         treebank = concatenate(group)
-        yield Block(Batch(treebank), weight, first, total)
+        yield Block(Batch(treebank), weight, first, total, is_gold)
         first += len(treebank)
 
 

@@ -1,9 +1,10 @@
 """A dataset as any learner gets it: encoded blocks with their right answers, and the features in them."""
 
+import copy
 import logging
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from rbmfeat.ext.transition.systems import MOVES, TreeReader
 from rbmfeat.ext.transition.templates import Inputs
 from rbmfeat.parser.features import FeatureModel
 from rbmfeat.parser.features.compiler import CompiledFeatures
+from rbmfeat.parser.features.expressions import Template
 from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.sources import Batch, LearnedSource
 from rbmfeat.parser.training.data import Dataset
@@ -52,6 +54,18 @@ class EncodedBlock(NamedTuple):
     limits: LabelLimits | None
     given: tuple[NDArray[np.int32], NDArray[np.int32]] | None  # heads and labels, each -1 where unknown
     adaptive: Any  # the adaptive source's matrix or, if it is learned, its inputs
+
+    def part(self, first: int, end: int) -> "EncodedBlock":
+        """The sentences first : end, to be decided but not learned from."""
+        words = slice(self.starts[first], self.starts[end])
+        return self._replace(
+            columns=np.ascontiguousarray(self.columns[:, words]),
+            starts=self.starts[first : end + 1] - words.start,
+            heads=self.heads[words],
+            labels=self.labels[words],
+            limits=self.limits and self.limits._replace(sets=self.limits.sets[words]),
+            given=None,
+        )
 
     def gold(self) -> TreeReader:
         """The trees, for one thread."""
@@ -95,7 +109,7 @@ class TrainingSet:
         self._blocks: list[EncodedBlock | int] = []  # or where one starts in the file
         self._file = None if data.in_memory else tempfile.TemporaryFile()  # noqa: SIM115 (see `close`)
         labels = list(start.labels) if start else []
-        for batch, weight, _, _ in data:
+        for batch, weight, *_ in data:
             trees, limits, given = targets(batch)
             numbers = number_labels(trees.labels, labels, batch.treebank)
             columns, matrices, _, _ = featuriser.encode(batch, training=True)
@@ -128,18 +142,24 @@ class TrainingSet:
     def __iter__(self) -> Iterator[EncodedBlock]:
         return map(self.block, range(len(self._blocks)))
 
+    def narrowed(self, templates: Sequence[Template], sentences: int) -> "TrainingSet":
+        """The same blocks for fewer templates. Only so many sentences of the first are learned from."""
+        narrow = copy.copy(self)
+        narrow.features = self.features.only(templates)
+        narrow.sizes = [self.sizes[0]._replace(sentences=sentences), *self.sizes[1:]]
+        return narrow
+
     def close(self) -> None:
         if self._file:
             self._file.close()
 
     def inputs(self, block: EncodedBlock, learned: NDArray[np.float32] | None = None) -> Inputs:
-        """Unless a `learned` source's vectors are given, they are zeros, which take no memory until read."""
-        matrices = list(block.matrices)
-        for place, source in enumerate(self.features.featuriser.vector_sources.values()):
-            if isinstance(source, LearnedSource):
-                matrices[place] = (
-                    np.zeros((block.starts[-1], source.dim), np.float32) if learned is None else learned
-                )
+        """What the kernel reads of a block. A learned source has no vectors, unless they are given."""
+        sources = self.features.featuriser.vector_sources.values()
+        matrices = [
+            learned if learned is not None and isinstance(source, LearnedSource) else matrix
+            for source, matrix in zip(sources, block.matrices, strict=True)
+        ]
         inputs = Inputs(self.features.table, block.columns, block.starts, matrices)
         if block.limits:
             block.limits.apply(inputs, self.features.label_numbers)

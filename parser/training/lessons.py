@@ -57,8 +57,10 @@ class Lesson:
     def learners(self, block: EncodedBlock, beam: int, count: int) -> list[Learner]:
         """A kernel for each of `count` threads."""
         options = (_NETWORK if self.settings.hidden else _LINEAR) | {"dropout": self.settings.dropout}
-        if isinstance(self.current.features.featuriser.learned_source, ContextLayer):
+        layer = self.current.features.featuriser.learned_source
+        if isinstance(layer, ContextLayer):
             options |= _BESIDE_LAYER
+            options["hidden_dropout"] = min(options["hidden_dropout"], layer.settings.context_dropout)
         weights, inputs = self.current.weights, self.examples.inputs(block)
         return [
             Learner(weights, inputs, block.taught(), workers.poll, beam, 0, **options) for _ in range(count)

@@ -20,7 +20,8 @@ from rbmfeat.parser.training.examples import BlockSize, EncodedBlock
 from rbmfeat.parser.training.lessons import SOFTENING, Lesson
 from rbmfeat.parser.treebank.columns import offsets
 
-# Both were chosen on dev sets.
+# These were chosen on dev sets.
+PLENTY_OF_WORDS = 1_000_000  # as in distillation
 _MINIBATCH_WORDS = 400
 _VECTOR_DROPOUT = 0.15  # of the dimensions of a fixed source's vectors
 
@@ -73,6 +74,8 @@ class OnlineTrainer(Trainer):
             alike.setdefault(tuple(lesson.examples.sizes), []).append(lesson)
         self.blocks = [(group, number) for sizes, group in alike.items() for number in range(len(sizes))]
         self.sizes = [size for sizes in alike for size in sizes]
+        has_plenty = self.source is not None and sum(size.words for size in self.sizes) >= PLENTY_OF_WORDS
+        self.scale = 2 if has_plenty else 1  # of minibatches, which are then quicker and as good
         self.size = sum(visit.sentences for visit in schedule.visits(self.sizes))
 
     def run_epoch(self, epoch: int, last: bool, advance: Callable[[int], None]) -> float:
@@ -88,7 +91,7 @@ class OnlineTrainer(Trainer):
 
         has_products = any(lesson.vector_weights.blocks for lesson in self.lessons)
         with threadpool_limits(1, "blas") if has_products else nullcontext():
-            rounds = schedule.rounds(self.sizes, self.random)
+            rounds = schedule.rounds(self.sizes, self.random, self.scale**2)
             total = sum(self._learn_round(pieces, shares, explores, beam, advance) for pieces in rounds)
         biases = np.concatenate([lesson.current.parameters.bias for lesson in self.lessons])
         if not (np.isfinite(total) and np.isfinite(biases).all()):
@@ -141,7 +144,7 @@ class OnlineTrainer(Trainer):
         if not any(lesson.vector_weights.blocks for lesson in block.lessons):
             return [sentences]
         lengths = block.encoded.starts[sentences + 1] - block.encoded.starts[sentences]
-        count = min(len(sentences), math.ceil(lengths.sum() / _MINIBATCH_WORDS))
+        count = min(len(sentences), math.ceil(lengths.sum() / (self.scale * _MINIBATCH_WORDS)))
         if not (self.source and self.source.by_length):
             return np.array_split(sentences, count)
         order = np.argsort(lengths, kind="stable")

@@ -29,20 +29,21 @@ class Visit(NamedTuple):
     pieces: int
 
 
-def visits(sizes: Sequence[BlockSize]) -> list[Visit]:
-    """An epoch's visits, in the order of the blocks."""
+def visits(sizes: Sequence[BlockSize], scale: int = 1) -> list[Visit]:
+    """An epoch's visits, in the order of the blocks. Their pieces have `scale` times the usual size."""
     found = []
     for block, (sentences, words, weight) in enumerate(sizes):
         for done in range(math.ceil(weight)):
             share = min(weight - done, 1)
             chosen = math.ceil(share * sentences)
-            found.append(Visit(block, chosen, min(chosen, max(10, int(share * words) // _WORDS_PER_PIECE))))
+            pieces = int(share * words) // (scale * _WORDS_PER_PIECE)
+            found.append(Visit(block, chosen, min(chosen, max(10, pieces))))
     return found
 
 
-def rounds(sizes: Sequence[BlockSize], random: np.random.Generator) -> Iterator[list[Piece]]:
+def rounds(sizes: Sequence[BlockSize], random: np.random.Generator, scale: int = 1) -> Iterator[list[Piece]]:
     """An epoch's pieces in a random order, in rounds that each need only a few blocks."""
-    planned = visits(sizes)
+    planned = visits(sizes, scale)
     order = random.permutation(len(planned)).tolist()
     total, done = sum(visit.pieces for visit in planned), 0
     for first in range(0, len(order), _BLOCKS_PER_ROUND):

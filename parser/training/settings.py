@@ -17,6 +17,7 @@ Epochs = Annotated[int, Range(1, 1000)]
 Hidden = Annotated[int, Range(0, MAX_HIDDEN)]
 LearningRate = Annotated[float, Range(1e-06, 10.0)]
 Exploration = Annotated[float, Range(0.0, 1.0)]
+Hurry = Annotated[float, Range(0.0, 100.0)]
 BeamWidth = Annotated[int, Range(1, MAX_BEAM)]
 LearnerLike = str | Any  # a name, or a scikit-learn classifier
 
@@ -39,6 +40,7 @@ class LearnerSettings:
     exploration: Exploration = 0.9
     recurrent: bool = False
     beam: BeamWidth = 1
+    hurry: Hurry = 2.0
     global_training: bool = False
     max_features: int | None = None
     rate_share: float = 1.0  # of every learning rate: less, to adapt a model to a little data

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.byte_matrix import packed
 from rbmfeat.core.caches import PerThread
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.workers import poll
+from rbmfeat.ext.neural.quantised import PackedMatrix
 from rbmfeat.ext.transition import decoding
 from rbmfeat.ext.transition.scoring import Classes, Memo, Weights
 from rbmfeat.ext.transition.systems import TreeReader
@@ -20,9 +22,9 @@ from rbmfeat.parser.features.compiler import CompiledFeatures
 from rbmfeat.parser.features.featuriser import FeatureColumns
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.neural.context import ContextLayer
-from rbmfeat.parser.neural.quantised import ByteMatrix
 from rbmfeat.parser.neural.recurrent import add_own_layer, own_layer
 from rbmfeat.parser.sources import Batch, Sources, SymbolSource
+from rbmfeat.parser.transition.first_look import FirstLook
 from rbmfeat.parser.transition.systems import TransitionSystem
 from rbmfeat.parser.transition.weights import Parameters
 from rbmfeat.parser.treebank.columns import offsets
@@ -68,6 +70,7 @@ class Classifier:
     features: CompiledFeatures
     classes: NDArray[np.int32]
     parameters: Parameters
+    first_look: FirstLook | None = None
 
     def __post_init__(self) -> None:
         moves, labels = np.ascontiguousarray(self.classes)
@@ -108,17 +111,15 @@ class Classifier:
         layer = self.features.featuriser.learned_source
         if isinstance(layer, ContextLayer):
             is_final = self.parameters.scales is not None
-            blocks = self._final_byte_blocks if is_final else self._byte_blocks()
-            states = batch.values(layer, self.features.featuriser.view)
-            if blocks:
-                inputs.given_sums = (
-                    list(blocks),
-                    np.stack([block.times_states(states) for block in blocks.values()]),
-                )
+            rows, weights = self._final_byte_blocks if is_final else self._byte_blocks()
+            if weights:
+                inputs.given_states = rows, batch.values(layer, self.features.featuriser.view), weights
         return inputs, columns
 
-    def _byte_blocks(self) -> dict[int, ByteMatrix]:
-        return {row: ByteMatrix(weights) for row, weights in self.adaptive_blocks().items()}
+    def _byte_blocks(self) -> tuple[list[int], PackedMatrix | None]:
+        """The rows of `adaptive_blocks`, and their weights side by side."""
+        blocks = self.adaptive_blocks()
+        return list(blocks), packed(np.hstack(list(blocks.values())), 1) if blocks else None
 
     _final_byte_blocks = cached_property(_byte_blocks)
 
@@ -131,6 +132,7 @@ class Classifier:
         given: TreeReader | None = None,
         confidence: bool = False,
         rivals: NDArray[np.uint8] | None = None,
+        hurry: float = 0,
     ) -> Decisions:
         """Encodes a batch and decides, with what is remembered from earlier ones. Weights must be final."""
         inputs, columns = self.encode(batch)
@@ -142,7 +144,7 @@ class Classifier:
         if columns.numbering is None or columns.numbering != scratch.numbering:
             scratch.memo.clear()
             scratch.numbering = columns.numbering
-        return self.decide(inputs, beam, scratch.memo, given, confidence, rivals)
+        return self.decide(inputs, beam, scratch.memo, given, confidence, rivals, hurry)
 
     def decide(
         self,
@@ -152,13 +154,26 @@ class Classifier:
         given: TreeReader | None = None,
         confidence: bool = False,
         rivals: NDArray[np.uint8] | None = None,
+        hurry: float = 0,
     ) -> Decisions:
-        """`rivals` flags the pairs of labels that no head is to have. Labels in `given` count towards it."""
-        return Decisions(*decoding.parse(self.weights, inputs, poll, memo, beam, given, confidence, rivals))
+        """`rivals` flags the pairs of labels that no head is to have. Labels in `given` count towards it.
+
+        Without a beam, the first look may change the results of `hurry` percent of the words.
+        """
+        first, margin = self.early_stop(hurry)
+        arguments = self.weights, inputs, poll, memo, beam, given, confidence, rivals
+        return Decisions(*decoding.parse(*arguments, first and first.weights, margin))
+
+    def early_stop(self, hurry: float) -> tuple["Classifier | None", float]:
+        """The classifier that looks first, if any, and the margin by which it decides alone."""
+        if self.first_look and (margin := self.first_look.margin(hurry)):
+            return self.first_look.classifier, margin
+        return None, 0
 
     def describe(self) -> dict[str, Any]:
         layered = self.parameters.output is not None
-        return {
+        first = list(map(str, self.first_look.classifier.features.model)) if self.first_look else None
+        return ({"first_templates": first} if first else {}) | {
             "templates": list(map(str, self.features.model)),
             "features": len(self.parameters.keys),
             "classes": self.classes.shape[1],
@@ -173,6 +188,7 @@ class Classifier:
             "features": self.features.to_stored(),
             "classes": self.classes,
             "parameters": self.parameters.to_stored() | {"recurrent": layer and layer.weights},
+            "first_look": self.first_look and self.first_look.to_stored(),
         }
 
     @classmethod
@@ -189,9 +205,12 @@ class Classifier:
                 features.featuriser, stored.child("parameters").array("recurrent", np.float32, None)
             )
         classifier = cls(system, features, classes, Parameters.from_stored(stored.child("parameters")))
+        if "first_look" in stored:
+            first_look = FirstLook.from_stored(stored.child("first_look"), classifier)
+            object.__setattr__(classifier, "first_look", first_look)  # a copy would index the keys again
         if isinstance(features.featuriser.learned_source, ContextLayer):
             _ = classifier._final_byte_blocks  # now, so that damaged weights are refused with the file's name
         return classifier
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.system, self.features, self.classes, self.parameters)
+        return type(self), (self.system, self.features, self.classes, self.parameters, self.first_look)

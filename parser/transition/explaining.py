@@ -34,14 +34,43 @@ class Transition(NamedTuple):
     reasons: list[Reason]  # the strongest first
 
 
+class _Judge:
+    """A classifier with its kernels for one sentence. It decides where its best class leads by `margin`."""
+
+    def __init__(self, classifier: Classifier, inputs: Inputs, margin: float) -> None:
+        self.classifier, self.margin = classifier, margin
+        self.scorer = Scorer(classifier.weights, inputs, poll)
+        self.extractor = Extractor(classifier.features.table, inputs)
+
+    def reasons(
+        self, state: Stepper, shares: dict[int, NDArray[np.float32]], best: int, second: int
+    ) -> list[Reason]:
+        features, direction = self.classifier.features, _direction(self.classifier, shares, best, second)
+        values = dict(zip(features.slots, state.extract(self.extractor)[0], strict=True))
+        reasons = []
+        for row, share in shares.items():
+            slots = [slot for slot in features.rows[row] if slot.atom.kind != "vector"]
+            value = ":".join(features.symbol(slot, values[slot]) for slot in slots)
+            template = features.model.templates[features.groups[row]]
+            reasons.append(Reason(str(template), value, float(share @ direction)))
+        return sorted(reasons, key=lambda reason: -reason.weight)
+
+
 def explain(
-    classifier: Classifier, sentence: Treebank, inputs: Inputs, limits: LabelLimits | None = None
+    classifier: Classifier,
+    sentence: Treebank,
+    inputs: Inputs,
+    limits: LabelLimits | None = None,
+    hurry: float = 0,
 ) -> list[Transition]:
+    """The greedy transitions. One that the first look decides has only its templates for reasons."""
     features, (moves, labels) = classifier.features, classifier.classes
     forms = ["ROOT", *sentence.column("FORM").values()]
     no_arcs = np.zeros(sentence.n_words, np.int32)
     state = Stepper(classifier.system.kernel(), TreeReader(no_arcs, no_arcs, sentence.starts))
-    scorer, extractor = Scorer(classifier.weights, inputs, poll), Extractor(features.table, inputs)
+    first, first_margin = classifier.early_stop(hurry)
+    judges = [_Judge(first, inputs, first_margin)] if first else []
+    judges.append(_Judge(classifier, inputs, 0))
     transitions: list[Transition] = []
 
     def name(choice: int) -> str:
@@ -51,7 +80,6 @@ def explain(
         return MOVES[moves[choice]] + label
 
     while legal := state.legal():
-        scores, shares = state.score(scorer)
         allowed = np.flatnonzero(np.isin(moves, legal))
         if limits and limits.sets[len(transitions)] >= 0:  # a tagging system takes one step a word
             own = [
@@ -60,19 +88,14 @@ def explain(
             ]
             is_own = np.isin(labels[allowed], own)
             allowed = allowed[is_own] if is_own.any() else allowed
-        best, *others = allowed[np.argsort(-scores[allowed], kind="stable")[:2]]
-        reasons, margin = [], 0.0
-        for second in others:
-            margin = float(scores[best] - scores[second])
-            direction = _direction(classifier, shares, best, second)
-            values = dict(zip(features.slots, state.extract(extractor)[0], strict=True))
-            for row, share in shares.items():
-                slots = [slot for slot in features.rows[row] if slot.atom.kind != "vector"]
-                value = ":".join(features.symbol(slot, values[slot]) for slot in slots)
-                template = features.model.templates[features.groups[row]]
-                reasons.append(Reason(str(template), value, float(share @ direction)))
+        for judge in judges:
+            scores, shares = state.score(judge.scorer)
+            best, *others = allowed[np.argsort(-scores[allowed], kind="stable")[:2]]
+            margin = float(scores[best] - scores[others[0]]) if others else 0.0
+            if margin >= judge.margin:
+                break
+        reasons = judge.reasons(state, shares, best, others[0]) if others else []
         stack, buffer = ([forms[i] for i in ids] for ids in (state.stack(_SHOWN)[::-1], state.buffer(_SHOWN)))
-        reasons.sort(key=lambda reason: -reason.weight)
         runner_up = name(others[0]) if others else None
         transitions.append(Transition(stack, buffer, name(best), runner_up, margin, reasons))
         state.apply(moves[best], labels[best])

@@ -45,12 +45,12 @@ class Column(NamedTuple):
 
     def flags(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
         """Per word, whether its value passes the test, which runs once per distinct value."""
-        return np.array([test(string) for string in self.strings], bool)[self.ids]
+        return np.fromiter(map(test, self.strings), bool, len(self.strings)).take(self.ids)
 
     def mapped(self, function: Callable[[str], str]) -> "Column":
         """The function's results, which it computes once per distinct value."""
-        results = Column.of([function(string) for string in self.strings])
-        return Column(results.ids[self.ids], results.strings)
+        results = Column.of(list(map(function, self.strings)))
+        return Column(results.ids.take(self.ids), results.strings)
 
     def numbered_as(self, strings: Sequence[str]) -> NDArray[np.int32]:
         """Per word, the position of its value among `strings`, or -1 if it is not there."""

@@ -10,7 +10,7 @@ from typing import Any
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.core.files import PathLike, as_utf8, check_encoding, display_name, read_bytes
-from rbmfeat.ext.text.conll import ScanError, Scanner
+from rbmfeat.ext.text.conll import ScanError, Scanner, holds
 from rbmfeat.parser.treebank import plus
 from rbmfeat.parser.treebank.columns import cell
 from rbmfeat.parser.treebank.formats import CONLLU, DataFormat, FormatLike, data_format
@@ -164,7 +164,7 @@ def _scan(chunks: Iterable[bytes], format: DataFormat, name: str) -> Iterator[Tr
         if len(text) > MAX_SENTENCE_BYTES:
             cause = f"no sentence ends within the limit of {MAX_SENTENCE_BYTES >> 20} MB from here"
             raise RbmfeatError(cause, name, scanner.line)
-        if b"global.columns" in chunk:
+        if holds(chunk, b"global.columns"):
             plus.check_declarations(chunk.decode(), format, name, scanner.line + text.count(b"\n"))
         text += chunk
         first_line = scanner.line

@@ -34,12 +34,17 @@ class Rows(NamedTuple):
 
     def replaced(self, columns: Mapping[int, Column], starts: NDArray[np.int64]) -> "Rows":
         """With new values in the columns at some positions. All other bytes are copied."""
-        positions = sorted(columns)
-        changes = [_encoded(columns[position]) for position in positions]
-        data, fields = writing.replace(self.data, self.fields, positions, changes)
+        fields = np.empty_like(self.fields)
+        data = self.replaced_data(columns, fields)
         bounds = self.bounds.copy()
         bounds[1:] += (fields[:, -1] - self.fields[:, -1]).take(starts[1:] - 1)
         return Rows(data, fields, bounds)
+
+    def replaced_data(self, columns: Mapping[int, Column], fields: NDArray[np.int64] | None = None) -> bytes:
+        """The `data` of that. Its `fields` are filled in if an array is given for them."""
+        positions = sorted(columns)
+        changes = [_encoded(columns[position]) for position in positions]
+        return writing.replace(self.data, self.fields, positions, changes, fields)
 
     def part(self, first: int, end: int, words: slice) -> "Rows":
         """The sentences first : end, which hold these words. The last takes any comments after it along."""

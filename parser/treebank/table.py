@@ -98,9 +98,11 @@ class Treebank:
         before = self.before or Column(np.zeros(self.n_words, np.int32), [""])
         return Rows.of(list(map(self._column_at, range(len(self.format.columns)))), before, self.starts)
 
-    @property
+    @cached_property
     def data(self) -> bytes:
         """The text in strict form, as UTF-8."""
+        if self.scanned is not None and self.changed and "rows" not in vars(self):
+            return self.scanned.replaced_data(self.changed)  # which is all that a writer needs
         return self.rows.data
 
     fields = property(lambda self: self.rows.fields)
@@ -290,6 +292,12 @@ class Treebank:
             return conll.is_empty(*unchanged)
         return self.column_or_blank(name).strings in ([], ["_"])
 
+    def may_hold(self, name: str, text: str) -> bool:
+        """Whether a column's values may hold some text. A quick test, which can err towards yes."""
+        if unchanged := self._unchanged(name):
+            return conll.holds(unchanged[0], text.encode())
+        return text in "".join(self.column_or_blank(name).strings)
+
     def comment(self, key: str) -> Column:
         """Each sentence's value in its comment `# key = value`: "" for the bare key, and "_" for none."""
         return exporting.filled(self.comment_lines.per_sentence(key))
@@ -317,8 +325,22 @@ class Treebank:
             position, values = self.format.index(whole), self._checked(name, given)
             if key:
                 values = with_key(result._column_at(position), key, values, canonical(whole) == "FEATS")
-            result = replace(result, changed={**result.changed, position: values})
-            vars(result)["_numbered"] = self._numbered
+            result = result._with_changed({**result.changed, position: values})
+        return result
+
+    def with_column_of(self, earlier: "Treebank", name: str) -> "Treebank":
+        """A copy with one column as it is in a treebank of the same words."""
+        if earlier.scanned is not self.scanned:
+            return self.with_columns({name: earlier.column(name)})
+        position, changed = self.format.index(name), dict(self.changed)
+        changed.pop(position, None)
+        if position in earlier.changed:
+            changed[position] = earlier.changed[position]
+        return self._with_changed(changed)
+
+    def _with_changed(self, changed: Mapping[int, Column]) -> "Treebank":
+        result = replace(self, changed=changed)
+        vars(result)["_numbered"] = self._numbered
         return result
 
     def _checked(self, name: str, given: Column | Sequence[str]) -> Column:

@@ -12,8 +12,8 @@ from rbmfeat.ext.text import strings as kernel
 from rbmfeat.ext.text.symbols import SymbolTable
 
 T = TypeVar("T")
-MAX_TYPES = 1 << 15  # a cache starts afresh beyond these, so memory does not grow with the input
-_MAX_CHARACTERS = 64 * MAX_TYPES
+MAX_TYPES = 1 << 15  # beyond these a cache forgets its rarer half, so memory does not grow with the input
+_MAX_CHARACTERS = 64 * MAX_TYPES  # beyond these it forgets everything
 
 
 class PerThread(Generic[T]):
@@ -58,7 +58,30 @@ class _Generation:
     keys: SymbolTable = field(default_factory=SymbolTable)
     tables: list[NDArray[Any]] = field(default_factory=list)
     count: int = 0  # of the rows that are filled; fewer than the keys after a failure or Ctrl-C
-    characters: int = 0
+    characters: int = 0  # of its types; as a guess, half stay with the next generation
+    key_of: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # by row
+    uses: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))  # look-ups, by row
+
+    def add(self, keys: NDArray[np.int64], tables: Sequence[NDArray[Any]], room: int) -> None:
+        """Fills the next rows. No more than `room` will be needed, unless these exceed it."""
+        if self.count:
+            tables = [
+                _appended(old, self.count, new, room) for old, new in zip(self.tables, tables, strict=True)
+            ]
+        self.tables = [np.ascontiguousarray(table) for table in tables]
+        self.key_of = _appended(self.key_of, self.count, keys, room)
+        self.uses = _appended(self.uses, self.count, np.zeros(len(keys), np.int32), room)
+        self.count += len(keys)
+
+    def commonest(self, count: int) -> "_Generation":
+        """A next generation of the types that were looked up most. Other threads may still read this one."""
+        rows = np.sort(np.argsort(-self.uses[: self.count], kind="stable")[:count])
+        rows = rows[self.uses[rows] > 1]
+        kept = _Generation(self.number + 1, characters=self.characters // 2)
+        kept.keys.number_keys(self.key_of[rows])
+        kept.add(self.key_of[rows], [table[rows] for table in self.tables], 0)
+        kept.uses[: len(rows)] = self.uses[rows] // 2  # so that the words of earlier texts fade
+        return kept
 
 
 class TypeCache:
@@ -79,24 +102,20 @@ class TypeCache:
             keys = hashes(types.firsts)[types.first_ids] * 1_000_003 + hashes(types.seconds)[types.second_ids]
         else:
             keys = hashes(types)
+        most = self._most or MAX_TYPES
         with self._lock:
             known = self._known
-            if (
-                known.count > (self._most or MAX_TYPES)
-                or known.characters > _MAX_CHARACTERS
-                or known.count < len(known.keys)
-            ):
+            if known.characters > _MAX_CHARACTERS or known.count < len(known.keys):
                 known = self._known = _Generation(known.number + 1)
+            elif known.count > most:
+                known = self._known = known.commonest(most // 2)
             rows = known.keys.number_keys(keys)
             if len(known.keys) > known.count or not known.count:
                 places = (rows >= known.count).nonzero()[0]
                 new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
-                values = compute(new)
-                if known.count:
-                    values = [_appended(t, known.count, v) for t, v in zip(known.tables, values, strict=True)]
-                known.tables = [np.ascontiguousarray(table) for table in values]
+                known.add(keys[places], compute(new), most + len(keys))
                 known.characters += len("".join(map("".join, new) if isinstance(types, Pairs) else new))
-                known.count += len(new)
+            known.uses[rows] += 1
             return Found(rows, known.tables, known.number)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -121,10 +140,14 @@ def objects(values: Sequence[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, object, len(values))
 
 
-def _appended(table: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
-    """`table` with `rows` after its first `used` ones; it doubles when it is full."""
-    if used + len(rows) > len(table):
-        filled, table = table[:used], np.zeros((2 * used + len(rows), *rows.shape[1:]), table.dtype)
+def _appended(table: NDArray[Any], used: int, rows: NDArray[Any], room: int) -> NDArray[Any]:
+    """`table` with `rows` after its first `used` ones. When it is full it grows fourfold, up to `room`."""
+    needed = used + len(rows)
+    if needed > len(table):
+        filled, table = (
+            table[:used],
+            np.zeros((max(min(4 * needed, room), needed), *rows.shape[1:]), table.dtype),
+        )
         table[:used] = filled
-    table[used : used + len(rows)] = rows
+    table[used:needed] = rows
     return table

@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -84,18 +85,20 @@ def distil(
     treebank = train if isinstance(train, Part) else Part(train)
     if not treebank.can_be_read_again:
         raise RbmfeatError("the treebank is read several times, so it cannot come from a pipe")
-    format = student.training_for(treebank, dev).data.format  # a fault shows before hours of labelling
+    data = student.training_for(treebank, dev).data  # a fault shows before hours of labelling
+    # Dictionaries are made of the treebank alone, unless it lacks a column that the student is to learn.
+    stands_in_for_gold = any(data.format.has(column) and data.is_empty(column) for column in student.writes)
 
     with tempfile.TemporaryDirectory() as scratch:
         cache = Cache(Path(scratch if folder is None else folder), n_jobs, verbose)
         labelled = label_text(teacher, paths, cache, words, model if raw else None, encoding, model.functions)
+        random.Random(0).shuffle(labelled)  # so that each block of training has text of every kind
 
         def read_labelled() -> Iterator[Treebank]:
-            return (convert(read_treebank(path, model.format_), format) for path in labelled)
+            return (convert(read_treebank(path, model.format_), data.format) for path in labelled)
 
-        # The weight also keeps the two apart, so that the tokeniser learns from the treebank alone.
         weighted = replace(treebank, weight=_TREEBANK_WEIGHT * treebank.weight)
-        return student.fit([weighted, Part(read_labelled, treebank.weight)], dev=dev)
+        return student.fit([weighted, Part(read_labelled, is_gold=stands_in_for_gold)], dev=dev)
 
 
 def label_text(
@@ -196,4 +199,7 @@ def _portions(sentences: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]
 
 
 def _label(target: Path, teacher: Path, sentences: Path, functions: Functions) -> None:
-    load(teacher, functions).predict(json.loads(sentences.read_bytes())).write(target)
+    model = load(teacher, functions)
+    if model.sources_.encoder:
+        model.sources_.encoder.prefer_speed()
+    model.predict(json.loads(sentences.read_bytes())).write(target)

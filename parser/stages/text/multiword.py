@@ -163,7 +163,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         letters = Column(ids, described[places].tolist())
         table = token_table(near, letters, np.unique(rows.searchsorted(starts)))
         chosen = self.classifier_.classify(
-            Batch(table), limits=label_limits(ids, choices[found[used]].tolist())
+            Batch(table), limits=label_limits(ids, choices[found[used]].tolist()), hurry=self.hurry_in_use()
         )
         rules[rows] = np.where(has_choice[rows], chosen.labels, rules[rows])
         return rules

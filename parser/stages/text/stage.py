@@ -64,7 +64,7 @@ class TextStage(TaggingStage):
 
     def train(self, training: Training) -> None:
         start = self.start_stage(training)
-        treebanks = (batch.treebank for batch in training.data.batches())
+        treebanks = (batch.treebank for batch in training.data.gold_batches())
         usable = _bounded(filter(self.can_learn_from, treebanks), self.KIND)
         if start and (not usable or self.keeps_weights(training)):
             learned = {name for name in vars(start) if name.endswith("_")} - _NOTED_BY_EVERY_MODEL

@@ -129,7 +129,9 @@ class Tokeniser(TextStage, TokenFinder):
         if not len(atoms.starts):
             return np.zeros(0, np.int32)
         table = self.segmenting_.table(atoms, last_gap)
-        boundaries = self.classifier_.classify(Batch(table), limits=self.limits(table)).labels
+        boundaries = self.classifier_.classify(
+            Batch(table), limits=self.limits(table), hurry=self.hurry_in_use()
+        ).labels
         boundaries[table.starts[1:] - 1] = SENTENCE  # even if a damaged model has no such class
         return boundaries
 

@@ -32,7 +32,7 @@ class PretrainedEncoder(Estimator):
         middle third, which knows most of syntax: 5 to 8 of 12.
     revision : a branch, tag or commit on the hub.
     device : where torch runs it, such as "cuda". The default is $RBMFEAT_DEVICE, or else "cpu".
-    quantised : whether a CPU runs it in 8 bits, which is faster and a little less accurate.
+    quantised : whether a CPU runs it in 8 bits, which is about twice as fast with AVX2 or AVX-512.
 
     Examples
     --------
@@ -119,6 +119,14 @@ class PinnedEncoder:
     @property
     def _steps(self) -> list[str]:
         return [name for name, is_taken in self.method._asdict().items() if is_taken]
+
+    def prefer_speed(self) -> None:
+        """From now on a CPU runs it in 8 bits, where that is faster. The vectors then move a little."""
+        hub.check_installed()
+        from rbmfeat.vectors.encoders import transformer
+
+        if transformer.bytes_are_faster():
+            self.method = self.method._replace(in_8_bits=True)
 
     def encode(
         self, words: Sequence[str], starts: NDArray[np.int64], threads: int = 1, verbose: bool = False

@@ -2,7 +2,6 @@
 
 import functools
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -14,7 +13,9 @@ import transformers
 from numpy.typing import NDArray
 
 from rbmfeat.core import workers
+from rbmfeat.core.byte_matrix import ByteMatrix
 from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.ext.common import cpu
 from rbmfeat.vectors.encoders.hub import EncoderFiles, Method, first_line
 from rbmfeat.vectors.encoders.pieces import Window, batches, windows
 
@@ -66,13 +67,32 @@ def _reading(files: EncoderFiles) -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def _quantised(network: Any) -> Any:
-    """The network with its linear layers in 8 bits, and a scale for each of their outputs."""
-    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+class _ByteLinear(torch.nn.Module):
+    """A linear layer in 8 bits. Each piece has a scale of its own, since a few have huge values."""
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that torch means to move these to another package
-        return quantize_dynamic(network, {torch.nn.Linear: per_channel_dynamic_qconfig}, inplace=True)
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.matrix, self.bias = ByteMatrix(layer.weight.detach().numpy().T), layer.bias
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        products = torch.from_numpy(self.matrix.times(x.reshape(-1, x.shape[-1]).numpy()))
+        if self.bias is not None:
+            products += self.bias
+        return products.reshape(*x.shape[:-1], -1)
+
+
+def _quantise(network: torch.nn.Module) -> None:
+    """Puts its linear layers into 8 bits."""
+    for name, child in network.named_children():
+        if type(child) is torch.nn.Linear:
+            setattr(network, name, _ByteLinear(child))
+        else:
+            _quantise(child)
+
+
+def bytes_are_faster() -> bool:
+    """Whether our kernels beat torch's floats here. They need AVX2, and cannot use a matrix unit."""
+    return cpu.LOOPS != "plain" and not torch.cpu.get_capabilities().get("amx_bf16", False)
 
 
 def _configuration(files: EncoderFiles, **changes: Any) -> Any:
@@ -156,7 +176,7 @@ class Transformer:
             raise RbmfeatError("its tokeniser has more pieces than its network", files.name)
         self.network = network.to(self.device).eval()
         if in_8_bits:
-            self.network = _quantised(self.network)
+            _quantise(self.network)
         self.before, self.after = self._special_pieces()
         positions = getattr(config, "max_position_embeddings", WINDOW) - 2  # RoBERTa counts from 2
         self.room = min(WINDOW, self.tokeniser.model_max_length, positions) - len(self.before + self.after)

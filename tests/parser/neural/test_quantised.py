@@ -10,10 +10,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from rbmfeat.core.byte_matrix import ByteMatrix
 from rbmfeat.ext.common.cpu import LOOPS
 from rbmfeat.parser.neural import quantised
 from rbmfeat.parser.neural.lstm import LSTMWeights
-from rbmfeat.parser.neural.quantised import ByteMatrix, QuantisedLSTM, states_as_floats
+from rbmfeat.parser.neural.quantised import QuantisedLSTM, states_as_floats
 from tests.parser.neural.reference import lstm, random_weights, starts_of
 
 SIZES = st.integers(1, 70)
