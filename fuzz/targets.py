@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from rbmfeat import (
     FeatureModel,
@@ -30,6 +31,7 @@ from rbmfeat.parser.generative import GenerativeParser
 from rbmfeat.parser.models import Model
 from rbmfeat.parser.search import Request, read_request, search, writing
 from rbmfeat.parser.sources.tables import NamedVectors, WordTable
+from rbmfeat.parser.training import first_look
 from rbmfeat.parser.transition.systems import ALGORITHMS
 from rbmfeat.parser.treebank import (
     FORMATS,
@@ -146,6 +148,9 @@ def targets() -> Iterator[Target]:
     yield Target("layer.model", Parser(reading_layer, epochs=1).fit(TRAIN).save, use_model)
     yield Target("layer.feat", str(FeatureModel.of(reading_layer)), partial(use_features, None))
     yield Target("layer.checkpoint", *[partial(resume_parser, features=reading_layer)] * 2)
+    with mock.patch.object(first_look, "FEWEST_WORDS", 0):
+        hurried = Parser([*TEMPLATES, "first s0.form", "first s1.upos"], epochs=1, hurry=100).fit(TRAIN)
+    yield Target("first-look.model", hurried.save, use_model)
     yield Target("training.conllu", str(DEV), use_training_data)
     yield Target("parser.checkpoint", resume_parser, resume_parser)
     yield Target("corpus.txt", "the ferry left at 6 .\nthe 2 boats left\n", use_corpus)
@@ -157,7 +162,11 @@ def targets() -> Iterator[Target]:
     yield Target("vectors.checkpoint", resume_vectors, resume_vectors)
     yield Target("vectors.vec", vectors.save, use_vectors)
     notation = FeatureModel.of([*TEMPLATES, "s0.vector", "b0.hidden"])
-    yield Target("features.feat", f"include bl\nset min_count 1\n{notation}", partial(use_features, vectors))
+    yield Target(
+        "features.feat",
+        f"include bl\nset min_count 1\nfirst b0.form\n{notation}",
+        partial(use_features, vectors),
+    )
     yield Target("features.xml", FEATURE_XML, partial(use_features, None))
     yield Target("table.tsv", "the\tarticle\nNew York\tplace\nthe\tadverb\n", use_table)
     yield Target("table.brown", "010\tthe\t9\n011\ta\t5\n1\tdog\t2\n", use_table)

@@ -91,7 +91,6 @@ class LayerTrainer:
         self._forgetting = (_LEAST + _RARE / (3 + counts)).astype(np.float32)
         parts = sum(vocabulary.parts for vocabulary in layer.featuriser.vocabularies.values())
         self._unknown = layer.rows_of(np.full((1, parts), UNKNOWN, np.int32))
-        np.empty(30 << 20, np.uint8)  # once malloc has freed so much, it stops unmapping each step's arrays
 
     def inputs(self, batch: Batch) -> LayerInputs:
         (codes, vectors), treebank = self.layer.encoded(batch), batch.treebank

@@ -229,7 +229,7 @@ class ClassifierStage(Stage):
 
     def hurry_in_use(self, option: float | None = None) -> float:
         """The option of `predict`, or else the setting of training. Older models have none."""
-        return checked("hurry", self.settings_.get("hurry", 0) if option is None else option, Hurry)
+        return self.settings_.get("hurry", 0) if option is None else checked("hurry", option, Hurry)
 
     def _resolved(self, plan: Plan) -> dict[str, Any]:
         """What the stage's own settings have come to."""
@@ -358,7 +358,7 @@ class ClassifierStage(Stage):
 
     def restore(self, stored: Stored) -> None:
         self.settings_ = stored.value("settings", dict)
-        self.hurry_in_use()
+        checked("hurry", self.hurry_in_use(), Hurry)
         self.classifier_ = Classifier.from_stored(
             stored.child("classifier"), self.sources_, self.own_sources()
         )

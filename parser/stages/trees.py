@@ -161,7 +161,7 @@ class TreeStage(ClassifierStage):
         confidence: bool = False,
         hurry: float | None = None,
     ) -> Annotator:
-        width = checked("beam", self.settings_["beam"] if beam is None else beam, BeamWidth)
+        width = self.settings_["beam"] if beam is None else checked("beam", beam, BeamWidth)
         classify = functools.partial(
             self.classifier_.classify,
             beam=width,

@@ -88,6 +88,9 @@ documents = _options.together(
 lexicon = click.option(
     "--lexicon", type=_options.INPUT, help="A table of forms with lemmas or tags, which win over the model's."
 )
+hurry = click.option(
+    "--hurry", type=float, metavar="PERCENT", help="Stop early where that changes so few words; 0 never does."
+)
 until = click.option("--until", metavar="STAGE", help="Stop after this stage, such as tokeniser or tagger.")
 
 

@@ -21,6 +21,7 @@ from rbmfeat.tools.batch import parse_folder
 @_parsing.text_options
 @_parsing.documents
 @_parsing.lexicon
+@_parsing.hurry
 @_parsing.until
 @_options.clear_deps
 @_options.code

@@ -16,6 +16,7 @@ from rbmfeat.parser.treebank.records import check_fields
 @click.option("--confidence", is_flag=True, help="Write each arc's confidence in MISC.")
 @_parsing.documents
 @_parsing.lexicon
+@_parsing.hurry
 @_parsing.until
 @_options.clear_deps
 def command(

@@ -9,6 +9,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import check_range
 
@@ -53,6 +55,7 @@ def run_in_order(
 
     Few items are in flight at a time, and a result is delivered even while the next item is awaited.
     """
+    reuse_freed_memory()
     if threads == 1:
         for item in items:
             deliver(work(item))
@@ -82,6 +85,15 @@ def run_in_order(
                 future.result()
         finally:
             abandoned.set()
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Keeps the C library from returning each batch's arrays to the system, which must then clear them again.
+
+    glibc does so for blocks larger than any that has been freed, up to 32 MB. This one is never touched.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def progress(description: str, total: int | None, unit: str, verbose: bool) -> "tqdm[Any]":

@@ -25,7 +25,8 @@ def test_each_type_is_computed_once_a_generation_and_found_again(batches):
             rows, (lengths, same), now = cache.look_up(words, compute)
             assert lengths[rows].tolist() == list(map(len, words)) and same[rows].tolist() == words
             assert now > generation or not set(known) & set(sum(computed[calls:], []))
-            assert (now > generation) == (len(known) > 6)
+            assert now > generation or len(known) <= 6
+            assert now == generation or len(known) > 3  # it may have kept three from before
             if now > generation:
                 generation, computed[:] = now, computed[calls:]
 
@@ -57,3 +58,16 @@ def test_strings_with_the_same_bytes_in_memory_are_two_types():
     words = ["IP", "偉", "\x00\xf6\x01\x00", "😀", "last"]
     rows, (same,), _ = TypeCache().look_up(words, lambda new: [caches.objects(new)])
     assert same[rows].tolist() == words
+
+
+def test_a_full_cache_keeps_its_common_types():
+    cache, computed = TypeCache(most=4), []
+
+    def compute(new):
+        computed.extend(new)
+        return [caches.objects(new)]
+
+    for rare in "abcdefghij":
+        rows, (table,), generation = cache.look_up([rare, "the"], compute)
+        assert table[rows].tolist() == [rare, "the"] and len(table) <= 6
+    assert computed.count("the") == 1 and generation > 1

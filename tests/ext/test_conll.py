@@ -43,8 +43,10 @@ def test_replacing_equals_assigning(table, columns, texts):
             row[column] = texts[choice]
     lines = "".join(f"{text}\0" for text in texts).encode()
     changes = [writing.Cells(ids.astype(np.int32), lines) for ids in choices]
-    data, fields = writing.replace(data, fields, list(columns), changes)
-    assert (data.decode(), cells(data, fields)) == (text_of(table), rows)
+    moved = np.empty_like(fields)
+    new = writing.replace(data, fields, list(columns), changes, moved)
+    assert (new.decode(), cells(new, moved)) == (text_of(table), rows)
+    assert writing.replace(data, fields, list(columns), changes, None) == new
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_replacing_refuses_what_does_not_fit(changes):
     _, data, fields, *_ = scan("1" + "\t_" * 9 + "\n")
     with pytest.raises((IndexError, ValueError)):
         new = [writing.Cells(np.array(ids, np.int32), b"x\0") for _, ids in changes]
-        writing.replace(data, fields, [column for column, _ in changes], new)
+        writing.replace(data, fields, [column for column, _ in changes], new, None)
 
 
 def test_only_short_runs_of_digits_are_numbers():
@@ -75,3 +77,9 @@ def test_lines_of_any_length_are_split_at_their_tabs(filler):
     rows = [[str(i), filler * i, *"_" * 7, filler * (101 - i)] for i in range(1, 101)]
     _, data, fields, *_ = scan(text_of([rows]))
     assert cells(data, fields) == rows
+
+
+@given(st.integers(0, 600), st.text("ab", max_size=12), st.text("ab", max_size=5))
+def test_holds_is_in(padding, text, wanted):
+    data = b"." * padding + text.encode()
+    assert conll.holds(data, wanted.encode()) == (wanted.encode() in data)

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import log_softmax
 
 from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.decoding import parse
 from rbmfeat.ext.transition.derivations import Stepper
 from rbmfeat.ext.transition.scoring import Scorer
 from rbmfeat.ext.transition.systems import TreeReader
@@ -53,3 +54,26 @@ def test_the_beam_is_the_one_that_copies_and_scores_everything(length, width):
         longer.sort(key=lambda item: -item[0])
         beam = [item for item in longer[:width] if item[0] >= longer[0][0] - 5]
     assert classifier.decide(inputs, width).heads.tolist() == state_after(beam[0][1]).heads()
+
+
+@pytest.mark.parametrize("margin", [0.01, 0.3, 1000])
+def test_a_first_look_decides_where_it_leads_by_the_margin(margin):
+    whole, first = random_classifier(80), random_classifier(0, seed=1)
+    treebank = sentences(*range(1, 20), 40, 1, 7)
+    inputs, no_arcs = FEATURES.encode(Batch(treebank))[0], np.zeros(treebank.n_words, np.int32)
+    first_scorer, scorer, expected = (
+        Scorer(first.weights, inputs, poll),
+        Scorer(whole.weights, inputs, poll),
+        [],
+    )
+    for number in range(len(treebank)):
+        state = Stepper(SYSTEM.kernel(), TreeReader(no_arcs, no_arcs, treebank.starts), number)
+        while state.legal():
+            legal = np.flatnonzero(np.isin(MOVES, state.legal()))
+            scores = state.score(first_scorer)[0][legal]
+            if (scores > scores.max() - margin).sum() > 1:
+                scores = state.score(scorer)[0][legal]
+            state.apply(MOVES[legal[scores.argmax()]], LABELS[legal[scores.argmax()]])
+        expected += state.heads()
+    found = parse(whole.weights, inputs, poll, None, 1, None, False, None, first.weights, margin)
+    assert found[0].tolist() == expected

@@ -1,12 +1,25 @@
-"""Learning from sums that the caller computed, against the kernel's own products."""
+"""Sums that the caller computed, or that a context layer's states give, against the kernel's own products."""
 
 import numpy as np
 import pytest
 
+from rbmfeat.core.byte_matrix import packed
 from rbmfeat.core.workers import poll
+from rbmfeat.ext.transition.derivations import Stepper
 from rbmfeat.ext.transition.learning import Learner
+from rbmfeat.ext.transition.scoring import Scorer
+from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.transition.annotation import tree_reader
-from tests.ext.test_scoring import FEATURES, INPUTS, TREES, VECTORS, both_learners, random_classifier
+from tests.ext.test_scoring import (
+    FEATURES,
+    INPUTS,
+    SYSTEM,
+    TREEBANK,
+    TREES,
+    VECTORS,
+    both_learners,
+    random_classifier,
+)
 
 TEMPLATE = FEATURES.groups.index(3)  # s0's vector alone
 
@@ -48,3 +61,29 @@ def test_sums_of_the_wrong_shape_are_refused():
     sums = np.zeros((1, 4, 64), np.float32)
     with pytest.raises(ValueError, match="templates, words, width"):
         learner.learn_with_sums(np.array([0]), 0.1, 0, [TEMPLATE], sums, sums.copy())
+
+
+def with_states(classifier, states, weights):
+    inputs = FEATURES.encode(Batch(TREEBANK))[0]
+    inputs.given_states = [TEMPLATE], states, packed(weights, 1)
+    return Scorer(classifier.weights, inputs, poll)
+
+
+@both_learners
+def test_states_are_multiplied_by_their_weights_exactly(hidden):
+    classifier, random = random_classifier(hidden), np.random.default_rng(0)
+    states = random.integers(-128, 128, (4, 75), np.int8)[:, 2:-3]
+    weights = random.standard_normal((70, len(classifier.parameters.bias)), np.float32)
+    scorer, state = with_states(classifier, states, weights), Stepper(SYSTEM.kernel(), tree_reader(TREES))
+    assert TEMPLATE not in state.score(scorer)[1]  # s0 is the root
+    rounded, scales = packed(weights, 1).__reduce__()[1]
+    for expected in np.float32(np.int64(states) @ rounded) * scales:
+        state.apply(0)
+        assert np.array_equal(state.score(scorer)[1][TEMPLATE], expected)
+
+
+@pytest.mark.parametrize(("words", "step", "width"), [(3, 1, 80), (4, 2, 80), (4, 1, 64)])
+def test_states_that_do_not_fit_are_refused(words, step, width):
+    states = np.zeros((words, 8 * step), np.int8)[:, ::step]
+    with pytest.raises(ValueError, match=r"fit|contiguous"):
+        with_states(random_classifier(80), states, np.ones((8, width), np.float32))

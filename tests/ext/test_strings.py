@@ -7,7 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.text.strings import hashes, numbered, picked, shapes
+from rbmfeat.ext.text.strings import (
+    CAPITALS,
+    OTHER_CASE,
+    SMALL_WORD,
+    hashes,
+    letter_cases,
+    numbered,
+    picked,
+    shapes,
+)
 from rbmfeat.ext.transition.templates import spread_codes
 
 texts = st.lists(st.text("aB1-\néΣ٣ǅ²中😀\ud800") | st.text(max_size=5) | st.just("Ab" * 100))
@@ -50,3 +59,13 @@ def test_each_word_gets_the_codes_of_its_type(n_words):
     if n_words:
         with pytest.raises(IndexError):
             spread_codes(codes, rows + 7, columns, np.intp([2, 0]))
+
+
+@given(texts)
+def test_letter_cases(strings):
+    def case(string):
+        if string[:1].islower() and string[:1].isalpha():
+            return SMALL_WORD
+        return CAPITALS if string.isupper() else OTHER_CASE
+
+    assert letter_cases(strings).tolist() == list(map(case, strings))

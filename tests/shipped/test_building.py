@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rbmfeat import RbmfeatError, load, read_treebank, sample
 from rbmfeat.core.files import read_bytes
+from rbmfeat.parser.treebank.totext import raw_text
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 PRIVATE = ["Ann.Lee@firm.org", "http://www.firm.co.uk/staff?id=7", "555-0134", "Shop.com", "12,500"]
@@ -78,9 +79,11 @@ def test_a_model_is_built_with_its_card_and_a_second_run_trains_nothing(build):
 
 
 def test_with_an_encoder_it_is_distilled(build, tiny_encoder):
-    summary = build("--encoder", tiny_encoder, "--words", 300)
+    summary = build("--encoder", tiny_encoder, "--words", 300, "--width", 16)
     assert "encoder" not in summary and load("work/teacher.model").encoder_
-    assert 200 < summary["training_files"][1]["words"] <= 300
+    assert (
+        200 < summary["training_files"][1]["words"] < 350 and summary["training_files"][1]["model_labelled"]
+    )
 
 
 def test_a_card_must_give_the_licence(build):
@@ -116,3 +119,32 @@ def test_a_made_up_word_differs_but_has_the_same_shape(script, tmp_path, word):
 
 def test_ordinary_words_are_not_private(script):
     assert not any(map(script.is_private, ["U.S.", "1984", "3.14", "@", "e-mail", "9:30", "company"]))
+
+
+def test_the_sentences_most_like_the_treebank_are_chosen_beside_an_even_sample(script, tmp_path):
+    (tmp_path / "a").write_text("Shares fell .\nBonds fell .\nI love it !\nRates rose .\n")
+    lines = script.chosen([tmp_path / "a"], ["I", "love", "you", "!"], 3, 4)
+    assert sorted(lines) == ["I love it !", "Shares fell ."]
+
+
+def test_text_is_joined_up_as_the_treebank_does(script, tmp_path):
+    rows = [
+        "1 So _",
+        '2 " No',
+        "3-4 it's _",
+        "3 it _",
+        "4 's _",
+        "5 odd No",
+        '6 " _',
+        "7 Al No",
+        "8 ! _",
+        "9 Oh _",
+    ]
+    sentence = "".join(
+        "\t".join([number, form, *"_______", space.replace("No", "SpaceAfter=No")]) + "\n"
+        for number, form, space in map(str.split, rows)
+    )
+    (tmp_path / "a.conllu").write_text(f"{sentence}\n" * 10)
+    lines = ['He said " Jo \'s here " twice !', "Unknown § mark", "Go !", "One too many"]
+    joined = script.joined(lines, read_treebank(tmp_path / "a.conllu"), 11)
+    assert raw_text(joined) == 'He said "Jo\'s here" twice! Go!\n'

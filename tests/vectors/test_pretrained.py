@@ -187,3 +187,12 @@ def test_an_encoder_with_layers_for_each_language_needs_one_chosen(tmp_path):
         PretrainedEncoder(folder).pinned()
     configure(folder, default_language="de_DE")
     assert PretrainedEncoder(folder).encode([["ab", "cd"]]).shape == (2, 16)
+
+
+def test_eight_bits_are_near_the_floats_whatever_the_batch():
+    need_torch()
+    sentences = [["Wombats", "ca", "n't", "bank", "."], ["A", "river", "has", "two", "."]]
+    encoder = PretrainedEncoder(MINILM, quantised=True)
+    together, floats = encoder.encode(sentences), PretrainedEncoder(MINILM).encode(sentences)
+    assert 0.99 < cosines(together, floats).min() < 0.99999
+    assert cosines(together[:5], encoder.encode(sentences[:1])).min() > 0.999

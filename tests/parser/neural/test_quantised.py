@@ -43,12 +43,12 @@ def test_sums_are_exact_even_at_the_extremes(inputs, outputs, n, kind):
         weights[0] *= 1000
     elif kind != "normal":
         weights = (1 + weights / 50) * (1 if kind == "positive" else -1)
-    states = random.integers(-128, 128, (n, inputs + 5), np.int8)[:, 2:-3]
-    states[:2] = np.array([[127], [-128]])[:n]
+    x = random.integers(-127, 128, (n, inputs))
+    x[:, 0], x[:2] = 127, np.array([[127], [-127]])[:n]
     matrix = ByteMatrix(weights)
     rounded, scales = matrix._packed.__reduce__()[1]
     assert np.all(np.abs(rounded * scales * 127 - weights) <= 0.51 * scales * 127)
-    assert np.array_equal(matrix.times_states(states), np.float32(np.int64(states) @ rounded) * scales)
+    assert np.array_equal(matrix.times(np.float32(x)), np.float32(x @ rounded) * scales * 127)
 
 
 def test_products_are_near_those_of_floats_at_any_scale():
@@ -73,15 +73,15 @@ def test_zeros_give_zeros_and_a_row_that_is_not_finite_spoils_no_other():
 @example(20, [40, 17], MORE_THAN_THE_LANES)
 def test_states_are_near_those_of_floats(inputs, widths, lengths):
     layers, x, rows, starts = case(inputs, widths, lengths)
-    states, expected = states_as_floats(run(layers, x, rows, starts)), x[rows]
-    for layer, columns in zip(layers, QuantisedLSTM(layers).columns, strict=True):
+    expected = x[rows]
+    for depth, layer in enumerate(layers, 1):
         expected = lstm(layer, expected, starts)
-        errors = np.abs(states[:, columns] - expected)
+        errors = np.abs(states_as_floats(run(layers[:depth], x, rows, starts)) - expected)
         assert errors.max(initial=0) < 0.1
         assert errors.sum() <= 0.01 * errors.size + 0.03
 
 
-@pytest.mark.parametrize("units", [1, 16])
+@pytest.mark.parametrize("units", [1, 32])
 def test_every_sum_opens_the_gates_as_tanh_does(units):
     network = QuantisedLSTM([LSTMWeights(*(np.zeros(s, np.float32) for s in LSTMWeights.shapes(1, units)))])
     sums = np.arange(-32768, 32768, dtype=np.int16)
@@ -119,8 +119,8 @@ def results():
     found = []
     for gain in 1, 4, 300:
         layers, x, rows, starts = case(37, [48, 21], [*MORE_THAN_THE_LANES, 200], gain)
-        states, matrix = run(layers, x, rows, starts), ByteMatrix(layers[1].from_input[0])
-        found += [states, matrix.times_states(states[:, :96]), matrix.times(np.float32(states[:, 3:99]) / 7)]
+        states, matrix = run(layers[:1], x, rows, starts), ByteMatrix(layers[1].from_input[0])
+        found += [states, run(layers, x, rows, starts), matrix.times(np.float32(states) / 7)]
     return b"".join(array.tobytes() for array in found)
 
 
@@ -171,8 +171,5 @@ def test_weights_and_inputs_that_do_not_fit_are_refused():
         with pytest.raises(ValueError, match="matrix"):
             ByteMatrix(np.float32(weights))
     matrix = ByteMatrix(np.ones((4, 2), np.float32))
-    for states in np.ones((1, 3), np.int8), np.ones((2, 8), np.int8)[:, ::2]:
-        with pytest.raises(ValueError, match="row"):
-            matrix.times_states(states)
     with pytest.raises(ValueError, match="rows of 4"):
         matrix.times(np.ones((1, 5), np.float32))

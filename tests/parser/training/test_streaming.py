@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbmfeat import Parser, Part, RbmfeatError, RbmfeatWarning, read_treebank
+from rbmfeat import Lemmatiser, Parser, Part, RbmfeatError, RbmfeatWarning, read_treebank
 from rbmfeat.core import container
 from rbmfeat.parser.training import Dataset, data, examples, schedule
 from rbmfeat.parser.training.examples import BlockSize
@@ -137,3 +137,16 @@ def test_a_beam_changes_training_only_on_request():
     greedy = Parser("bl", epochs=2).fit(TRAIN)
     assert weights(Parser("bl", epochs=2, beam=4).fit(TRAIN)) == weights(greedy)
     assert weights(Parser("bl", epochs=2, beam=4, global_training=True).fit(TRAIN)) != weights(greedy)
+
+
+def test_model_labelled_sentences_teach_weights_but_no_dictionary():
+    train = read_treebank(path("train.conllu"))
+    gold, labelled = train[:10], train[10:]
+    alone = Lemmatiser().fit(gold)
+    both = Lemmatiser().fit([Part(labelled, is_gold=False), gold])
+    assert both.lemmas_.dictionary.counts == alone.lemmas_.dictionary.counts
+    assert both.describe()["features"] > alone.describe()["features"]
+    assert (
+        Lemmatiser().fit(Part(gold, is_gold=False)).lemmas_.dictionary.counts
+        == alone.lemmas_.dictionary.counts
+    )
