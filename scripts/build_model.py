@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from anonymising import anonymised, is_private
-from choosing import chosen
+from choosing import chosen, others
 from joining import joined
 
 from rbmfeat import (
@@ -34,6 +34,7 @@ from rbmfeat import (
 )
 from rbmfeat.core.files import PathLike, check_writable, write_atomically, write_text
 from rbmfeat.parser.models import Model
+from rbmfeat.parser.pipeline.sharing import WITH_PLENTY
 from rbmfeat.parser.treebank import Treebank, concatenate
 from rbmfeat.parser.treebank.locating import treebank_parts
 from rbmfeat.parser.treebank.totext import raw_text
@@ -42,9 +43,11 @@ from rbmfeat.vectors.text import read_sentences
 
 _CARD_KEYS = ("description", "data", "licence", "credit")
 # These were chosen on EWT dev.
-_SIMILAR_SHARE = 0.4  # of the labelled words, which are from the sentences most like the treebank's
+_SIMILAR_SHARE = 0.5  # of the labelled words, which are from the sentences most like the treebank's
 _TREEBANK_WEIGHT = 2  # times that which `distil` gives it
 _MIN_COUNT = 30  # of a sparse feature, which keeps the file small
+_RATE_SHARE = 0.6  # of each stage's usual learning rate
+_HELD_OUT_WORDS = 10_000  # of each text, on which the student is compared with the teacher
 
 
 def arguments(given: Sequence[str] | None) -> argparse.Namespace:
@@ -76,12 +79,15 @@ def build(options: argparse.Namespace) -> None:
         raise RbmfeatError("text is needed, for the RBM or for the teacher to label")
     check_writable(options.output)
     options.work.mkdir(parents=True, exist_ok=True)
-    model = trained(anonymised_treebank(parts["train"], options.work), options)
+    train = anonymised_treebank(parts["train"], options.work)
+    model = trained(train, options)
     scores = {
         f"{name}_scores_from_text": scores_from_text(model, whole(parts[name]))
         for name in ("dev", "test")
         if parts[name]
     }
+    if options.encoder:
+        scores["agreement_with_teacher"] = agreement(model, train, options)
     model.provenance_ = card | scores | model.provenance_
     with tempfile.TemporaryDirectory() as scratch, write_atomically(options.output) as stream:
         model.save(Path(scratch, "model"))  # which never compresses
@@ -159,13 +165,15 @@ def small_student(options: argparse.Namespace) -> Pipeline:
     """One in which only the context layer reads the word vectors, and rare features have no weights."""
     layer = FeatureModel.shipped("context-layer", "context-layer-vectors")
     student = default_student().set_params(
-        context=layer + FeatureModel((), {"context_width": options.width, "context_dropout": 0.1}),
+        context=layer + FeatureModel((), WITH_PLENTY | {"context_width": options.width}),
         parser__epochs=options.epochs,
         parser__min_marked=_MIN_COUNT,
     )
     for stage in "tagger", "morphology", "lemmatiser", "parser":
         features = FeatureModel.shipped(f"{stage}-with-layer")
-        student.set_params(**{f"{stage}__features": features, f"{stage}__min_count": _MIN_COUNT})
+        rate = round(_RATE_SHARE * features.settings["learning_rate"], 6)
+        settings = {"features": features, "min_count": _MIN_COUNT, "learning_rate": rate}
+        student.set_params(**{f"{stage}__{name}": value for name, value in settings.items()})
     return student
 
 
@@ -193,6 +201,18 @@ def wider_tokeniser(train: Path, text: Path) -> Tokeniser:
     treebank = read_treebank(train)
     lines = text.read_text("utf-8").split("\n")
     return Tokeniser(min_count=3).fit(treebank + joined(lines, treebank, treebank.n_words))
+
+
+def agreement(student: Model, train: Path, options: argparse.Namespace) -> dict[str, float]:
+    """For each text, the LAS from bare words against the teacher's trees, on sentences that were not chosen."""
+    taken, scores = set(chosen_text(train, options).read_text("utf-8").split("\n")), {}
+    for path, text in zip(options.text, anonymised_text(options.text, options.work), strict=True):
+        target = text.with_suffix(".held-out.conllu")
+        if not target.exists():
+            load(teacher_file(train, options)).predict(others(text, taken, _HELD_OUT_WORDS)).write(target)
+        if len(trees := read_treebank(target)):
+            scores[path.name.partition(".")[0]] = round(100 * student.score(trees, given="words"), 2)
+    return scores
 
 
 def scores_from_text(model: Model, gold: Treebank) -> dict[str, float]:

@@ -48,6 +48,11 @@ def most_similar(
     return lines
 
 
+def others(path: Path, taken: set[str], words: int) -> list[Sequence[str]]:
+    """Sentences from all through a file that are not among the `taken` lines."""
+    return list(even_sample([lambda: (s for s in _sentences(path) if " ".join(s) not in taken)], words))
+
+
 def _sentences(path: Path) -> Iterator[list[str]]:
     with path.open(encoding="utf-8", newline="\n") as lines:
         yield from filter(None, map(str.split, lines))

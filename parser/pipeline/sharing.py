@@ -15,6 +15,10 @@ from rbmfeat.parser.training.online import PLENTY_OF_WORDS
 _log = logging.getLogger(__name__)
 
 FEWEST_WORDS = 20_000  # for the default layer to pay; with 10,000 its trees are better, but its tags worse
+WITH_PLENTY: dict[str, float] = {
+    "context_dropout": 0.1,
+    "context_rate": 0.0015,
+}  # chosen for a student of EWT
 
 
 def asked_layer(
@@ -61,7 +65,7 @@ def default_layer(stages: Sequence[Stage], training: Training) -> FeatureModel |
         if training.sources.vectors:
             layer += "context-layer-vectors"
         if words >= LARGE_TREEBANK:
-            layer += FeatureModel((), {"context_dropout": 0.1 if words >= PLENTY_OF_WORDS else 0.2})
+            layer += FeatureModel((), WITH_PLENTY if words >= PLENTY_OF_WORDS else {"context_dropout": 0.2})
         return layer
     return None
 

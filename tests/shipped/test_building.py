@@ -81,6 +81,7 @@ def test_a_model_is_built_with_its_card_and_a_second_run_trains_nothing(build):
 def test_with_an_encoder_it_is_distilled(build, tiny_encoder):
     summary = build("--encoder", tiny_encoder, "--words", 300, "--width", 16)
     assert "encoder" not in summary and load("work/teacher.model").encoder_
+    assert summary["agreement_with_teacher"]["text"] > 30
     assert (
         200 < summary["training_files"][1]["words"] < 350 and summary["training_files"][1]["model_labelled"]
     )
