@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from running import Bench
+from running import Bench, timed
 from xopen import xopen
 
 from rbmfeat.core.files import write_text
@@ -56,3 +56,12 @@ def new_text(bench: Bench, words: int) -> tuple[Path, int]:
     path = bench.work / f"new-{words}.txt"
     write_text(path, "\n\n".join(paragraphs) + "\n")
     return path, sum(map(len, sentences))
+
+
+def tagged_text(bench: Bench, words: int) -> Path:
+    """About so many such words as CoNLL-U, with the tags, features and lemmas that the English model gives."""
+    path = bench.work / f"new-{words}.conllu"
+    if not path.exists():
+        text = new_text(bench, words)[0]
+        timed(*bench.rbmfeat, "parse", "en", text, "--text", "--until", "lemmatiser", "-o", path)
+    return path

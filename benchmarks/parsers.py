@@ -1,17 +1,21 @@
 """The parsers' accuracy, speed and size."""
 
 import statistics
+import time
 from pathlib import Path
 
 import front
 import peers
 import pipelines
-from running import Bench
+from new_text import tagged_text
+from running import Bench, isolated
 
-from rbmfeat import FeatureModel, load, read_treebank
+from rbmfeat import FeatureModel, evaluate, load, read_treebank
 from rbmfeat.core.tables import Cell, Formatted, Table
 
 _ROUNDS = 5  # of timing each parser in turn; the median counts
+_WORDS = 1_000_000
+_HURRIES = (0, 1, 2, 3, 5, 100)
 _LANGUAGES = {"Wolof": "wo_wtb", "Afrikaans": "af_afribooms", "Greek": "el_gdt"}
 _MALT_FILES = {
     "nivreeager": "NivreEager",
@@ -51,9 +55,10 @@ def headline(bench: Bench, malt_jar: Path | None = None) -> Table:
     for _ in range(_ROUNDS):
         speeds.setdefault(("UDPipe", 1), []).append(peers.udpipe_speed(bench))
         for setting, model in models.items():
+            words = _WORDS // 5 if "beam" in setting else _WORDS
             for threads in (1, 2):
-                times = 2 if "beam" in setting else 10
-                speeds.setdefault((setting, threads), []).append(bench.speed(model, threads, times))
+                seconds = bench.parsing_time(model, tagged_text(bench, words), threads, "own" in setting)
+                speeds.setdefault((setting, threads), []).append(words / seconds.wall)
     speed = {key: statistics.median(values) for key, values in speeds.items()}
     udpipe = speed["UDPipe", 1]
     rows: list[list[Cell]] = [["UDPipe 1, greedy", None, None, _thousands(udpipe), Formatted("1.0"), None]]
@@ -69,6 +74,34 @@ def headline(bench: Bench, malt_jar: Path | None = None) -> Table:
     gold_tags = {name: (words / udpipe, las) for name, (words, las) in points.items() if "own" not in name}
     front.draw(gold_tags, "UDPipe 1's greedy parser", "test LAS, gold tags", bench.work / "parsers.svg")
     return Table(["parser", "dev LAS", "test LAS", "words/s", "× UDPipe", "2 threads ÷ 1"], rows)
+
+
+def _hurried_seconds(model: Path, source: Path, hurry: float) -> float:
+    parser, start = load(model), time.process_time()
+    parser.parse_file(source, source.with_name("parsed.conllu"), hurry=hurry)
+    return time.process_time() - start
+
+
+def hurry_curve(bench: Bench) -> Table:
+    """Dev LAS and speed for each `hurry`. Also draws them, as hurry.svg in the work folder."""
+    source, dev = tagged_text(bench, _WORDS), read_treebank(bench.treebank("dev"))
+    runs = [(setting, hurry) for setting in ("no flags", "network, vectors") for hurry in _HURRIES]
+    rounds = [
+        {run: isolated(_hurried_seconds, model_of(bench, run[0]), source, run[1]) for run in runs}
+        for _ in range(3)
+    ]
+    rows: list[list[Cell]] = []
+    points = {}
+    for setting, hurry in runs:
+        las = evaluate(dev, load(model_of(bench, setting)).predict(dev, hurry=hurry, clear_deps=True)).las
+        own, linear = (
+            statistics.median(times[careful, 0] / times[setting, hurry] for times in rounds)
+            for careful in (setting, "no flags")
+        )
+        rows.append([setting, hurry, las, own])
+        points[f"{setting.partition(',')[0]} {hurry}"] = linear, las
+    front.draw(points, "no flags with hurry 0", "dev LAS, gold tags", bench.work / "hurry.svg")
+    return Table(["parser", "hurry", "dev LAS", "speed ÷ that at 0"], rows)
 
 
 def costs(bench: Bench) -> Table:

@@ -3,9 +3,12 @@
 import time
 from pathlib import Path
 
+from new_text import new_text, tagged_text
 from running import Bench, isolated, timed
 
 from rbmfeat import evaluate
+
+_UDPIPE_WORDS = 25_000  # it is slow, and remembers no word
 
 
 def _train_udpipe(treebank: Path, model: Path) -> None:
@@ -35,7 +38,8 @@ def udpipe_speed(bench: Bench, from_text: bool = False) -> float:
     """Words a second of UDPipe 1's greedy parser, or of its whole pipeline, from file to file once loaded."""
     model = bench.work / "udpipe.model"
     bench.kept("train-udpipe", lambda: isolated(_train_udpipe, bench.treebank("dev"), model))
-    source, words = bench.text(1, "test") if from_text else bench.repeated(2, "dev", "test")
+    source, words = new_text(bench, _UDPIPE_WORDS)
+    source = source if from_text else tagged_text(bench, _UDPIPE_WORDS)
     return words / isolated(_udpipe_seconds, model, source, bench.work / "parsed.conllu", from_text)
 
 

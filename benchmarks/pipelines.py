@@ -3,12 +3,14 @@
 import statistics
 from pathlib import Path
 
+import front
 import peers
 from new_text import new_text
 from running import ENGLISH, Bench, Cost, timed
 
 from rbmfeat import FeatureModel
 from rbmfeat.core.tables import Cell, Formatted, Table
+from rbmfeat.shipped import of_language
 
 MEASURES = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS")
 
@@ -90,22 +92,29 @@ def layer_ablation(bench: Bench, language: str = "Wolof") -> Table:
     return Table([language, *MEASURES[2:], "CPU seconds", "file MB"], rows)
 
 
+def fast(bench: Bench) -> Path:
+    return bench.trained("pipeline-fast", "--pipeline", "--fast")[0]
+
+
 def speed(bench: Bench) -> Table:
-    """Repeated text flatters a model that remembers its words, so there is a row for text that is all new."""
-    model = english(bench)[0]
-    sources = {
-        "the dev and test sets, ten times": bench.text(10, "dev", "test"),
-        "new text": new_text(bench, 500_000),
+    """On text that does not repeat. Also draws accuracy against speed, as speed.svg in the work folder."""
+    models = {
+        "--pipeline --fast": fast(bench),
+        "--pipeline, vectors": english(bench)[0],
+        "en": of_language("en"),
     }
-    udpipe, own = [], {(name, threads): list[float]() for name in sources for threads in (1, 2)}
+    source, words = new_text(bench, 500_000)
+    udpipe, own = [], {(name, threads): list[float]() for name in models for threads in (1, 2)}
     for _ in range(_ROUNDS):
         udpipe.append(peers.udpipe_speed(bench, from_text=True))
         for (name, threads), speeds in own.items():
-            source, words = sources[name]
-            speeds.append(words / bench.parsing_time(model, source, threads).wall)
-    peer = statistics.median(udpipe)
-    rows: list[list[Cell]] = [["UDPipe 1", "the test set", int(round(peer, -2)), Formatted("1.0"), None]]
-    for name in sources:
+            speeds.append(words / bench.parsing_time(models[name], source, threads).wall)
+    peer, peer_las = statistics.median(udpipe), PUBLISHED["English"][0][-1]
+    rows: list[list[Cell]] = [["UDPipe 1", peer_las, int(round(peer, -2)), Formatted("1.0"), None]]
+    points = {"UDPipe 1": (1.0, peer_las)}
+    for name, model in models.items():
         one, two = (statistics.median(own[name, threads]) for threads in (1, 2))
-        rows.append(["--pipeline", name, int(round(one, -3)), Formatted(f"{one / peer:.1f}"), two / one])
-    return Table(["from raw text", "input", "words/s", "× UDPipe", "2 threads ÷ 1"], rows)
+        points[name] = one / peer, official_scores(bench, model, ENGLISH)[-1]
+        rows.append([name, points[name][1], int(round(one, -3)), Formatted(f"{one / peer:.1f}"), two / one])
+    front.draw(points, "UDPipe 1's pipeline", "test LAS from raw text", bench.work / "speed.svg")
+    return Table(["from raw text", "test LAS", "words/s", "× UDPipe", "2 threads ÷ 1"], rows)

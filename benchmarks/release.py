@@ -12,7 +12,7 @@ from pathlib import Path
 import parsers
 import pipelines
 from builds import CHECKOUT, built
-from new_text import new_text
+from new_text import new_text, tagged_text
 from running import ENGLISH, Bench, timed
 from timing import Seconds
 
@@ -48,19 +48,11 @@ def _released(bench: Bench) -> Bench:
     return replace(bench, python=built(source, source / "build"), prefix=f"{RELEASE}-")
 
 
-def _tagged(release: Bench, text: Path) -> Path:
-    """The text's words, with the tags, features and lemmas that the release's pipeline gives them."""
-    path, model = text.with_suffix(".conllu"), pipelines.english(release)[0]
-    if not path.exists():
-        timed(*release.rbmfeat, "parse", model, text, "--text", "--until", "lemmatiser", "-o", path)
-    return path
-
-
 def _model(bench: Bench, row: str) -> Path:
     if row not in _PIPELINES:
         return parsers.model_of(bench, ROWS[row])
     if row == "fast-pipeline":
-        return bench.trained("pipeline-fast", "--pipeline", "--fast")[0]
+        return pipelines.fast(bench)
     if row == "pipeline" or bench.prefix:  # the release has no English model and no context layer
         return pipelines.english(bench)[0]
     if row == "en":
@@ -94,7 +86,7 @@ def measure(bench: Bench, chosen: Iterable[str] = tuple(ROWS)) -> Table:
     text, words = new_text(bench, _WORDS)
     rows: list[list[Cell]] = []
     for row in chosen:
-        rounds = _rounds(release, bench, row, text if row in _PIPELINES else _tagged(release, text))
+        rounds = _rounds(release, bench, row, text if row in _PIPELINES else tagged_text(bench, _WORDS))
         speeds: list[Cell] = [
             ROWS[row],
             int(round(words / statistics.median(new.wall for _, new in rounds), -3)),

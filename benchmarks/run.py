@@ -32,6 +32,7 @@ SECTIONS = {
     "shipped-vectors": shipped.vectors,
     "release": release.measure,
     "headline": parsers.headline,
+    "hurry": parsers.hurry_curve,
     "costs": parsers.costs,
     "latency": latency.measure,
     "builds": builds.measure,

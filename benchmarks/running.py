@@ -111,11 +111,10 @@ class Bench:
             write_text(path, "".join(raw_text(treebank) + "\n" for treebank in treebanks) * times)
         return path, times * sum(treebank.n_words for treebank in treebanks)
 
-    def speed(self, model: Path, threads: int = 1, times: int = 10) -> float:
+    def speed(self, model: Path, times: int) -> float:
         """Words a second on the dev and test sets repeated."""
         source, words = self.repeated(times, "dev", "test")
-        retag = bool(load(model).describe()["tagger"])
-        return words / self.parsing_time(model, source, threads, retag).wall
+        return words / self.parsing_time(model, source).wall
 
     def parsing_time(
         self, model: Path, source: Path, threads: int = 1, retag: bool = False

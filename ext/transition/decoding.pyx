@@ -3,16 +3,17 @@
 cimport cython
 from libc.math cimport logf
 from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT
 from rbmfeat.ext.transition.partial cimport choose_root, merge_arcs, restrict_moves
 from rbmfeat.ext.common.rows cimport above, clear_winner, exponentials
 from rbmfeat.ext.transition.scoring cimport Memo, Scorer, Step, Weights, class_at, is_forced
-from rbmfeat.ext.transition.state cimport MISSING, State, changing, copy_state
-from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
+from rbmfeat.ext.transition.state cimport MISSING, Node, State, changing, copy_state, label_bit
+from rbmfeat.ext.transition.systems cimport (
+    ARCS, N_MOVES, Arc, Tree, TreeReader, apply_move, best_moves, has_move, is_arc
+)
 from rbmfeat.ext.transition.templates cimport BATCH, Inputs, Sentence, allocate, make_signatures
-from rbmfeat.ext.transition.unique cimport Attachment, best_without_clash, clashes, may_clash, settle_clashes
+from rbmfeat.ext.transition.unique cimport Attachment, best_without_clash, clashes, is_unique, may_clash, settle_clashes
 
 import numpy as np
 
@@ -269,6 +270,7 @@ cdef struct Lane:
     void* reader  # the lane's own TreeReader of the given arcs, if there are any
     const Tree* given
     Attachment* attachments  # by word, if some labels are unique
+    uint64_t clashes  # not 0 if some labels of the sentence may be rivals
     int legal  # the moves to choose among now; none when the sentence is finished
 
 
@@ -308,6 +310,16 @@ cdef int score_batch(Scorer scorer, Lane** lanes, Step** steps, Py_ssize_t n) ex
     return 0
 
 
+cdef uint64_t* new_rival_sets(Scorer scorer) except NULL:
+    cdef Py_ssize_t a, b, n_labels = scorer.classes.n_labels
+    cdef uint64_t* sets = <uint64_t*>allocate(scorer.arrays, n_labels * sizeof(uint64_t))
+    for a in range(n_labels):
+        if is_unique(scorer, a):
+            for b in range(n_labels):
+                sets[a] |= label_bit(b) * (scorer.rivals[a * n_labels + b] != 0)
+    return sets
+
+
 cdef Attachment* new_attachments(Scorer scorer, Py_ssize_t count) except NULL:
     cdef Attachment* attachments = <Attachment*>allocate(scorer.arrays, count * sizeof(Attachment))
     cdef float* scores = <float*>allocate(scorer.arrays, count * scorer.classes.width * sizeof(float))
@@ -332,6 +344,7 @@ cdef class GreedyDecoder:
     cdef Queue unseen, in_doubt
     cdef Py_ssize_t n_lanes, unread
     cdef bint confidence
+    cdef uint64_t* rival_sets  # per label, its rivals as a node's `label_set` would have them
     cdef float* scratch
     cdef Result out
 
@@ -341,11 +354,13 @@ cdef class GreedyDecoder:
         self.scorer, self.confidence, self.first_look, self.margin = scorer, confidence, first_look, margin
         self.n_lanes = min(inputs.n_sentences, BATCH if first_look is None else 2 * BATCH)
         self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
+        if scorer.rivals != NULL:
+            self.rival_sets = new_rival_sets(scorer)
         cdef State* states = scorer.new_states(self.n_lanes)
         cdef Step* steps = scorer.new_steps(self.n_lanes)
         cdef Step* first_steps = steps if first_look is None else first_look.new_steps(self.n_lanes)
         for i in range(self.n_lanes):
-            self.lanes[i] = Lane(scorer.new_sentence(), states + i, steps + i, first_steps + i, NULL, NULL, NULL, 0)
+            self.lanes[i] = Lane(scorer.new_sentence(), states + i, steps + i, first_steps + i, NULL, NULL, NULL, 0, 0)
             if scorer.rivals != NULL:
                 self.lanes[i].attachments = new_attachments(scorer, inputs.longest + 1)
             if given is not None:
@@ -398,16 +413,21 @@ cdef class GreedyDecoder:
             self.take_best(lanes[i], steps[i])
         return 0
 
-    cdef inline void take_best(self, Lane* lane, const Step* step) noexcept nogil:
+    cdef inline void take_best(self, Lane* lane, Step* step) noexcept nogil:
         cdef Py_ssize_t choice = class_at(&step.choices, step.best)
         cdef int move = self.scorer.classes.moves[choice]
+        cdef int32_t label = self.scorer.classes.labels[choice]
         cdef Attachment* attachment
-        if may_clash(self.scorer, choice):
-            attachment = lane.attachments + self.scorer.system.arc(lane.state, move).dependent
-            attachment.legal, attachment.move = lane.legal, move
-            memcpy(attachment.scores, step.scores, self.scorer.classes.width * sizeof(float))
+        cdef const Node* head
+        cdef Arc arc
         if self.confidence:
             note_confidence(self.scorer, lane.state, step, step.best, self.scratch)
+        if may_clash(self.scorer, choice):
+            arc = self.scorer.system.arc(lane.state, move)
+            head, attachment = lane.state.nodes + arc.head, lane.attachments + arc.dependent
+            lane.clashes |= (head.label_set[0] | head.label_set[1]) & self.rival_sets[label]
+            attachment.legal, attachment.move = lane.legal, move
+            attachment.scores, step.scores = step.scores, attachment.scores  # which spares a copy
         take(self.scorer, lane.state, choice)
         self.go_to_next_choice(lane)
         self.go_on(lane)
@@ -420,7 +440,7 @@ cdef class GreedyDecoder:
             if lane.reader != NULL:
                 lane.given = (<TreeReader>lane.reader).load(self.unread)
             self.scorer.system.start(lane.state, self.scorer.load(&lane.sentence, self.unread))
-            self.unread += 1
+            self.unread, lane.clashes = self.unread + 1, 0
             self.go_to_next_choice(lane)
         join(&self.in_doubt if self.first_look is None else &self.unseen, lane)
 
@@ -431,7 +451,7 @@ cdef class GreedyDecoder:
         while True:
             lane.legal = legal_moves(self.scorer, s, lane.given)
             if lane.legal == 0:
-                if lane.attachments != NULL:
+                if lane.attachments != NULL and (lane.clashes or lane.given != NULL):
                     settle_clashes(self.scorer, s, lane.given, lane.attachments, self.scratch)
                 finish(s, lane.given, self.scorer.system.single_root, self.out, lane.sentence.first_word)
                 return

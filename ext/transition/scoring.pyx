@@ -23,6 +23,7 @@ import numpy as np
 cdef enum:
     LANE = 16  # every row's width is a multiple of this
     WORK_BETWEEN_POLLS = 1 << 26  # weights added: well under a tenth of a second
+    FEW_TEMPLATES = 40  # the rows of so many can be asked for a whole batch at once, and fit the nearest cache
     MEMO_ROWS = 1 << 15
     MEMO_FLOATS = 1 << 22
 
@@ -338,7 +339,7 @@ cdef class Scorer:
         for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
             self.add_dense(&step.dense[i], out)
         if self.weights.scales != NULL:
-            if step.next != NULL and self.reads_whole_rows(step.next):
+            if self.weights.table.n_sparse > FEW_TEMPLATES and step.next != NULL and self.reads_whole_rows(step.next):
                 next_rows, n_next = step.next.rows, step.next.n_rows
             sum_byte_rows(
                 out, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows, next_rows, n_next
@@ -428,9 +429,9 @@ cdef class Scorer:
         if self.reads_whole_rows(step):
             if self.weights.scales == NULL:
                 prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
-            elif state == 0:  # for the other states of a batch, the step before asks
+            elif state == 0 or n_sparse <= FEW_TEMPLATES:  # for the other states of a batch, the step before asks
                 prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
-        if n_sparse < self.weights.table.n_templates:
+        if n_sparse < self.weights.table.n_templates or self.vector_dropout:  # whose draws a seed must repeat
             self.look_up_vectors(state, step)
 
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:

@@ -22,7 +22,7 @@ cdef struct Node:
     int32_t sibling[2]  # the nearest to the left and to the right, on the same side of the head
     int32_t extent[2]  # the lowest and the highest proper descendant
     int32_t valency[2]
-    uint64_t label_set[2]  # bit 4 + (label mod 60) for each dependent on that side
+    uint64_t label_set[2]  # the `label_bit` of each dependent on that side
     float confidence
 
 
@@ -146,6 +146,10 @@ cdef inline int32_t edge(const State* s, int32_t node, int side) noexcept nogil:
     return max(far, node) if side else min(far, node)
 
 
+cdef inline uint64_t label_bit(int32_t label) noexcept nogil:
+    return 1ULL << (4 + label % 60)
+
+
 cdef inline void attach(State* s, int32_t head, int32_t dependent, int32_t label) noexcept nogil:
     """Adds an arc. The dependent must have no head yet, and the arc must close no cycle."""
     cdef int side = dependent > head
@@ -164,7 +168,7 @@ cdef inline void attach(State* s, int32_t head, int32_t dependent, int32_t label
     else:
         node.outermost[side] = dependent
     node.valency[side] += 1
-    node.label_set[side] |= 1ULL << (4 + label % 60)
+    node.label_set[side] |= label_bit(label)
     while head != MISSING:
         node = changing(s, head)
         node.extent[0] = low if node.extent[0] == MISSING else min(low, node.extent[0])

@@ -61,7 +61,8 @@ class Run:
             if name not in known and (name != "retag" or value):
                 raise RbmfeatError(f"a {kind} has no option {name}")
         stages = stages_until(stages, options.get("until"))
-        self._stages, self._respelling = stages, respelling
+        self._stages = stages
+        self._respelling = respelling if any(stage.reads_forms for stage in stages) else None
         self._lexicon = as_lexicon(options.get("lexicon"))
         options = {name: value for name, value in options.items() if name != "lexicon"}
         if self._lexicon:

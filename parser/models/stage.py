@@ -66,6 +66,11 @@ class Stage(_Base):
         return ("FORM",)
 
     @property
+    def reads_forms(self) -> bool:
+        """False only if, as trained, it surely never looks at FORM, which then need not be respelled."""
+        return True
+
+    @property
     def stages(self) -> list["Stage"]:
         return [self]
 

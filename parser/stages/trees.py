@@ -20,6 +20,7 @@ from rbmfeat.parser.features.compiler import NULL_VALUES, CompiledFeatures
 from rbmfeat.parser.features.inputs import InputReport
 from rbmfeat.parser.models import Annotator, Training
 from rbmfeat.parser.sources import Batch, Sources
+from rbmfeat.parser.sources.columns import ColumnSymbols
 from rbmfeat.parser.stages.classifier_stage import ClassifierStage, Plan
 from rbmfeat.parser.training.examples import DevScorer
 from rbmfeat.parser.training.settings import BeamWidth, LearnerLike
@@ -70,6 +71,11 @@ class TreeStage(ClassifierStage):
     @property
     def writes(self) -> tuple[str, ...]:
         return ("HEAD", "DEPREL")
+
+    @property
+    def reads_forms(self) -> bool:
+        sources = self.classifier_.features.featuriser.sources
+        return not all(type(source) is ColumnSymbols and source.column != "FORM" for source in sources)
 
     def default_features(self) -> FeatureModel:
         if self.fast:
