@@ -91,7 +91,6 @@ cdef class Memo:
     cdef uint64_t[::1] tags
     cdef float[:, ::1] sums
     cdef Py_ssize_t n_blocks
-    cdef bint is_used
 
     cdef inline Py_ssize_t place(self, const Dense* dense) noexcept nogil
 

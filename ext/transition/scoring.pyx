@@ -159,9 +159,7 @@ cdef class Memo:
 
     def clear(self):
         """To be called when the rows of the sources come to mean other vectors."""
-        if self.is_used:
-            self.tags[:] = 0
-            self.is_used = False
+        self.tags[:] = 0
 
 
 cdef inline uint64_t tag_of(const Dense* dense) noexcept nogil:
@@ -489,7 +487,7 @@ cdef class Scorer:
         place = self.memo.place(dense)
         cdef float* known = &self.memo.sums[place, 0]
         if self.memo.tags[place] != tag_of(dense):
-            self.memo.tags[place], self.memo.is_used = tag_of(dense), True
+            self.memo.tags[place] = tag_of(dense)
             memset(known, 0, width * sizeof(float))
             sum_rows(known, block, width, counting, dense.vector, dense.dim)
         sum_rows(out, known, width, counting, &one, 1)

@@ -20,6 +20,8 @@ class StageReader(TextReader):
         self._finders = [stage.token_finder for stage in stages if isinstance(stage, TokenFinder)]
         self._splitters = [stage.token_splitter for stage in stages if isinstance(stage, TokenSplitter)]
         self._rules = rules
+        if any(stage.sources_.layer for stage in stages):
+            self.passage_share = 0.5
 
     @property
     def is_learned(self) -> bool:

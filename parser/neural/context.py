@@ -20,7 +20,7 @@ from rbmfeat.parser.features.featuriser import Cache, Featuriser
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.neural.lstm import LSTMWeights
 from rbmfeat.parser.neural.optimiser import Adam
-from rbmfeat.parser.neural.quantised import ROWS_IN_CACHE, QuantisedLSTM, States, Table
+from rbmfeat.parser.neural.quantised import ROWS_IN_CACHE, QuantisedLSTM, States
 from rbmfeat.parser.sources import Batch, LearnedSource, Scaling, Sources, View
 from rbmfeat.parser.sources.learned import Backward, Floats
 from rbmfeat.parser.treebank.columns import offsets
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rbmfeat.parser.neural.context_training import LayerInputs, LayerTrainer
 
 VECTOR_GAIN = 5.0  # which brings a vector of length 1 to the size of the rows' sum; part of the file format
-_CACHED_TYPES = 1 << 14  # each takes 16 bytes for a unit of width
+_CACHED_TYPES = 1 << 14  # each takes 4 bytes for a unit of width
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class LayerSettings:
 
 
 class _Quantised(NamedTuple):
-    """The weights of one `revision` in 8 bits, and what they make of each word type."""
+    """The weights of one `revision` in 8 bits, and the x of each word type."""
 
     revision: int
     projections: list[ByteMatrix]
@@ -116,23 +116,24 @@ class ContextLayer(LearnedSource):
         quantised, starts = self._in_8_bits(), batch.treebank.starts
         if all(source.per_type and source.column == "FORM" for source in self.featuriser.sources):
             ids, forms = batch.treebank.column("FORM")
-            rows, (table,), _ = quantised.types.look_up(forms, self._of_forms)
-            states = quantised.lstm.run(table, rows[ids], starts)
+            rows, (known,), _ = quantised.types.look_up(forms, self._of_forms)
+            x = known[rows]
         else:
             codes, vectors = self.encoded(batch)
-            table = self._first_sums(codes, [matrix[rows] for matrix, rows in vectors])
-            states = quantised.lstm.run(table, np.arange(len(table), dtype=np.int32), starts)
-        return states
+            x = self._inputs(codes, [matrix[rows] for matrix, rows in vectors])
+            ids = np.arange(len(x), dtype=np.int32)
+        return quantised.lstm.run(quantised.lstm.first_sums(x), ids, starts)
 
     def scaled(self, vectors: NDArray[Any], scaling: Scaling) -> Floats:
         """No rows: a classifier gives its kernel the bytes themselves."""
         return np.zeros((0, self.dim), np.float32)
 
-    def _of_forms(self, forms: list[str]) -> list[Table]:
+    def _of_forms(self, forms: list[str]) -> list[Floats]:
         codes, *vectors = self.featuriser.of_types("FORM", forms)
-        return [self._first_sums(codes, vectors)]
+        return [self._inputs(codes, vectors)]
 
-    def _first_sums(self, codes: NDArray[np.int32], vectors: list[Floats]) -> Table:
+    def _inputs(self, codes: NDArray[np.int32], vectors: list[Floats]) -> Floats:
+        """x, for each row of codes and of vectors."""
         quantised = self._in_8_bits()
         rows = self.rows_of(codes)
         x = np.zeros((len(codes), self.settings.context_width), np.float32)
@@ -141,7 +142,7 @@ class ContextLayer(LearnedSource):
             (self.rows[some] * self.row_scales[some]).sum(axis=0, out=x[first : first + ROWS_IN_CACHE])
         for projection, own in zip(quantised.projections, vectors, strict=True):
             x += projection.times(VECTOR_GAIN * own)
-        return quantised.lstm.first_sums(x)
+        return x
 
     def _in_8_bits(self) -> _Quantised:
         if self._quantised is None or self._quantised.revision != self.revision:

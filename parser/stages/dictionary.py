@@ -83,8 +83,15 @@ class Dictionary:
         entries = stored.array("entries", np.int32, None, 4)
         require(len(entries) and entries.min() >= 0, "a bad dictionary")
         counts = dictionary.counts  # no call for each entry, as every command's start waits for this
+        alone: dict[tuple[int, int], dict[str, int]] = {}  # most pairs have one value, and share its table
         for form, tag, value, count in zip(*entries.T.tolist(), strict=True):
-            counts.setdefault((forms[form], tags[tag]), {})[values[value]] = count
+            pair = forms[form], tags[tag]
+            if pair not in counts:
+                counts[pair] = alone.setdefault((value, count), {values[value]: count})
+            elif len(counts[pair]) == 1:
+                counts[pair] = counts[pair] | {values[value]: count}
+            else:
+                counts[pair][values[value]] = count
         return dictionary
 
 

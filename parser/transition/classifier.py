@@ -140,11 +140,17 @@ class Classifier:
             limits.apply(inputs, self.features.label_numbers)
         if report:
             report.check(batch.treebank, self.features.featuriser, columns)
+        return self.decide(inputs, beam, self._memo(inputs, columns), given, confidence, rivals, hurry)
+
+    def _memo(self, inputs: Inputs, columns: FeatureColumns) -> Memo | None:
+        """This thread's, cleared if the vectors have new numbers. A layer's states alone need none."""
+        if inputs.given_states and len(columns.matrices) == 1:
+            return None
         scratch: _Scratch = vars(self)["_scratch"].get()
         if columns.numbering is None or columns.numbering != scratch.numbering:
             scratch.memo.clear()
             scratch.numbering = columns.numbering
-        return self.decide(inputs, beam, scratch.memo, given, confidence, rivals, hurry)
+        return scratch.memo
 
     def decide(
         self,

@@ -119,12 +119,12 @@ class DocumentReading(Reading):
 
     def _batches(self, texts: Iterable[_Text]) -> Iterator[DocumentBatch]:
         group: list[_Text] = []
-        size = 0
+        size, most = 0, self.passage_share * PASSAGE_SIZE
         for text in texts:
-            if group and size + len(text.text) > PASSAGE_SIZE:
+            if group and size + len(text.text) > most:
                 yield DocumentBatch(partial(self._together, group))
                 group, size = [], 0
-            if len(text.text) > PASSAGE_SIZE:
+            if len(text.text) > most:
                 *parts, last = self._alone(text)
                 self._empty.append(not self._shown(text.text).strip())
                 yield from (DocumentBatch(partial(_counted, part), goes_on=True) for part in parts)

@@ -104,6 +104,8 @@ class TextReader(TokenFinder, TokenSplitter):
     The options are those of `Model.parse_text`.
     """
 
+    passage_share = 1.0  # of the usual size; less for a model that needs much memory for each word
+
     @naming_mistakes
     def from_string(
         self,
@@ -203,7 +205,7 @@ class Reading:
     """
 
     def __init__(self, reader: TextReader, name: str, options: TextOptions) -> None:
-        self.name, self.options = name, options
+        self.name, self.options, self.passage_share = name, options, reader.passage_share
         self.keep, self.ignore = compiled("keep", options.keep), compiled("ignore", options.ignore)
         self.whole = whole_forms(frozenset(options.whole)) if options.whole else None
         self.finder = PerThread(partial(reader.token_finder, options))
@@ -219,7 +221,7 @@ class Reading:
     def batches(self, chunks: Iterable[str], promptly: bool = False) -> Iterator[PendingBatch]:
         before, continues = Future[_Handover](), False
         before.set_result(_Handover())
-        for passage in passages(chunks, self.options.by_line, promptly, self.ignore):
+        for passage in passages(chunks, self.options.by_line, promptly, self.ignore, self.passage_share):
             after = Future[_Handover]()
             yield partial(self._read, passage, continues, before, after)
             before, continues = after, not passage.is_closed

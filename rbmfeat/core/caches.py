@@ -113,7 +113,7 @@ class TypeCache:
             if len(known.keys) > known.count or not known.count:
                 places = (rows >= known.count).nonzero()[0]
                 new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
-                known.add(keys[places], compute(new), most + len(keys))
+                known.add(keys[places], compute(new), most + max(most // 4, len(keys)))
                 known.characters += len("".join(map("".join, new) if isinstance(types, Pairs) else new))
             known.uses[rows] += 1
             return Found(rows, known.tables, known.number)
@@ -141,13 +141,11 @@ def objects(values: Sequence[Any]) -> NDArray[np.object_]:
 
 
 def _appended(table: NDArray[Any], used: int, rows: NDArray[Any], room: int) -> NDArray[Any]:
-    """`table` with `rows` after its first `used` ones. When it is full it grows fourfold, up to `room`."""
+    """`table` with `rows` after its first `used` ones. When it is full it grows eightfold, up to `room`."""
     needed = used + len(rows)
     if needed > len(table):
-        filled, table = (
-            table[:used],
-            np.zeros((max(min(4 * needed, room), needed), *rows.shape[1:]), table.dtype),
-        )
+        size = max(min(8 * needed, room), needed)  # rows take no memory until they are filled
+        filled, table = table[:used], np.zeros((size, *rows.shape[1:]), table.dtype)
         table[:used] = filled
     table[used:needed] = rows
     return table

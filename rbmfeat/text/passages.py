@@ -31,16 +31,22 @@ class Passage(NamedTuple):
 
 
 def passages(
-    chunks: Iterable[str], by_line: bool = False, promptly: bool = False, ignore: Patterns = ()
+    chunks: Iterable[str],
+    by_line: bool = False,
+    promptly: bool = False,
+    ignore: Patterns = (),
+    share: float = 1,
 ) -> Iterator[Passage]:
     """The text, in order. The last passage is closed, and may be empty.
 
     With `by_line`, the end of any line closes a passage. `promptly`, paragraphs are given as soon as a
     chunk completes them, without waiting to see whether more white space follows. Otherwise, and with
     patterns to `ignore`, a run of white space is never parted from what stands before it.
+    Passages have this `share` of the usual size.
     """
     last_end = _LAST_LINE_END if by_line else _LAST_PARAGRAPH_END
     promptly = promptly and not ignore
+    size = int(share * PASSAGE_SIZE)
     text, shown, offset, line = "", "", 0, 1
     for chunk, shown_chunk in blanked(chunks, ignore):
         text, start = text + chunk, 0
@@ -48,7 +54,7 @@ def passages(
         if not promptly and not _VISIBLE.search(shown_chunk):
             continue
         while True:
-            beyond = _VISIBLE.search(shown, start + PASSAGE_SIZE)
+            beyond = _VISIBLE.search(shown, start + size)
             if not beyond and not promptly:
                 break
             window = shown[start : beyond.start() if beyond else len(shown)]
