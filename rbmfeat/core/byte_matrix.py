@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.errors import in_place_of
 from rbmfeat.core.workers import poll
 from rbmfeat.ext.neural.quantised import RUN_LENGTH, STATE_SCALE, PackedMatrix
 
@@ -31,7 +32,8 @@ def packed(weights: NDArray[np.float32], gain: int) -> PackedMatrix:
         or not weights.size
         or not np.abs(weights).sum(axis=0, dtype=float).max() < _MAX_SIZE
     ):
-        raise ValueError("the weights must be a matrix of finite numbers, and not huge ones")
+        cause = "the weights are damaged or have diverged, for a matrix has infinite or huge numbers"
+        raise in_place_of(ValueError(), cause)
     padded = np.pad(weights.astype(float), [(0, -len(weights) % RUN_LENGTH), (0, 0)])
     runs = padded.reshape(-1, RUN_LENGTH // 4, 2, 2, weights.shape[1])  # run, quad, pair, place, column
     largest = np.maximum([runs, -runs], 0).sum(axis=(2, 4)).max(axis=(0, 1, 2))
