@@ -59,7 +59,7 @@ def new_text(bench: Bench, words: int) -> tuple[Path, int]:
 
 
 def tagged_text(bench: Bench, words: int) -> Path:
-    """About so many such words as CoNLL-U, with the tags, features and lemmas that the English model gives."""
+    """Such text as CoNLL-U, with the tags, features and lemmas that the English model gives it."""
     path = bench.work / f"new-{words}.conllu"
     if not path.exists():
         text = new_text(bench, words)[0]

@@ -204,7 +204,7 @@ def wider_tokeniser(train: Path, text: Path) -> Tokeniser:
 
 
 def agreement(student: Model, train: Path, options: argparse.Namespace) -> dict[str, float]:
-    """For each text, the LAS from bare words against the teacher's trees, on sentences that were not chosen."""
+    """For each text, LAS from bare words against the teacher, on sentences that were not chosen."""
     taken, scores = set(chosen_text(train, options).read_text("utf-8").split("\n")), {}
     for path, text in zip(options.text, anonymised_text(options.text, options.work), strict=True):
         target = text.with_suffix(".held-out.conllu")

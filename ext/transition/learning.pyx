@@ -294,6 +294,7 @@ cdef class Learner:
         cdef float* factors = self.scorer.factors
         cdef float rate = self.rate / (1 - self.scorer.dropout)
         cdef const Dense* dense
+        cdef float* given
         add_gradient_to_row(self.weights.bias, -self.rate * self.shared_rate, gradient)
         for i in range(step.n_rows):
             factors[i] = -rate
@@ -302,9 +303,8 @@ cdef class Learner:
         for i in range(step.n_dense):
             dense = &step.dense[i]
             if dense.sums != NULL:
-                add_gradient_to_row(
-                    self.given_gradients + (dense.sums - self.given_sums), 1 / (1 - self.scorer.vector_dropout), gradient
-                )
+                given = self.given_gradients + (dense.sums - self.given_sums)
+                add_gradient_to_row(given, 1 / (1 - self.scorer.vector_dropout), gradient)
                 continue
             for j in range(dense.dim):
                 factors[j] = -rate * dense.vector[j]

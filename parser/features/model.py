@@ -246,9 +246,8 @@ def _read_lines(
                 elif keyword == "input":
                     yield FeatureModel(inputs=(replace(parse_template(rest[0]), origin=(str(path), number)),))
                 elif keyword == "first":
-                    yield FeatureModel(
-                        (_as_first(replace(parse_template(rest[0]), origin=(str(path), number))),)
-                    )
+                    template = replace(parse_template(rest[0]), origin=(str(path), number))
+                    yield FeatureModel((_as_first(template),))
                 elif keyword == "set":
                     yield FeatureModel((), _setting(rest[0]))
                 else:

@@ -179,10 +179,8 @@ def _runs(
     counts = np.add.reduceat(in_capitals, treebank.starts[:-1], dtype=np.int32)
     has_small = np.logical_or.reduceat(cases == SMALL_WORD, treebank.starts[:-1])
     is_likely = (counts >= _LONG_RUN) | ((counts > 0) & ~has_small)  # as few sentences are
-    words, starts = (
-        np.flatnonzero(np.repeat(is_likely, treebank.lengths)),
-        offsets(treebank.lengths[is_likely]),
-    )
+    words = np.flatnonzero(np.repeat(is_likely, treebank.lengths))
+    starts = offsets(treebank.lengths[is_likely])
     ends_run = forms.take(words).flags(_has_letter) & ~in_capitals[words]
     places = np.flatnonzero(in_capitals[words])
     sentences = np.searchsorted(starts, places, "right") - 1

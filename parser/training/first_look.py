@@ -27,7 +27,9 @@ def with_first_look(whole: Classifier, examples: TrainingSet, settings: LearnerS
     """
     templates = [template for template in whole.features.model if template.is_first]
     words = sum(size.words for size in examples.sizes)
-    if not templates or words < FEWEST_WORDS or examples.start or whole.features.featuriser.adaptive_name:
+    if not templates or not settings.hurry or words < FEWEST_WORDS:
+        return whole
+    if examples.start or whole.features.featuriser.adaptive_name:
         return whole
     block = examples.block(0)
     sentences = len(block.starts) - 1

@@ -64,7 +64,7 @@ class LearnerSettings:
         if "min_count" not in given:
             defaults["max_features"] = DEFAULT_MAX_FEATURES
         if "learner" in given and str(in_file.get("learner", kind)).lower() != kind:
-            in_file = {}  # they are another learner's
+            in_file = {"hurry": in_file.get("hurry")}  # the rest are another learner's
         settings = resolved(cls, {"learner": learner}, given, in_file, defaults)
         if kind == "scikit-learn":
             usual = resolved(cls, {"learner": learner}, defaults)

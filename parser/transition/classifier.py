@@ -168,7 +168,7 @@ class Classifier:
         """
         first, margin = self.early_stop(hurry)
         arguments = self.weights, inputs, poll, memo, beam, given, confidence, rivals
-        return Decisions(*decoding.parse(*arguments, first and first.weights, margin))
+        return Decisions(*decoding.parse(*arguments, first.weights if first else None, margin))
 
     def early_stop(self, hurry: float) -> tuple["Classifier | None", float]:
         """The classifier that looks first, if any, and the margin by which it decides alone."""

@@ -111,6 +111,7 @@ class _Neighbours:
         self.arguments = parser.get_params(deep=False) | dict.fromkeys(chosen)
         self.arguments |= {"vectors": sources.vectors, "checkpoint": None, "n_jobs": 1, "verbose": False}
         self.arguments["fast"] = False  # each trial names its templates
+        self.arguments["hurry"] = 0  # and all of them count in every decision
         self._train, self._sources, self._random = train, sources, random.Random(parser.random_state)
         self._any_algorithm = parser.features is None and parser.algorithm is None and not parser.fast
         atoms = [f"{address}.{attribute}" for address in _ADDRESSES for attribute in _ATTRIBUTES]
