@@ -32,32 +32,37 @@ VECTORISED(void, sum_rows,
         for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = sums[j] + 0.0f;)
 }
 
-#define PREFETCH_BYTES(LANES, row) \
-    for (ptrdiff_t line = 0; line < LANES; line += 64) PREFETCH(matrix + (row) * width + at + line);
-
-#define SUM_BYTES(LANES)                                                                 \
-    for (; at + LANES <= width; at += LANES) {                                           \
-        int16_t sums[LANES];                                                             \
-        UNROLL_AT_MOST(128) for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = 0;           \
-        for (ptrdiff_t i = first; i < end; i++) {                                        \
-            const int8_t *row = matrix + rows[i] * width + at;                           \
-            if (i < n_next) PREFETCH_BYTES(LANES, next[i])                               \
-            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += row[j];                     \
-        }                                                                                \
-        for (ptrdiff_t i = n; end == n && i < n_next; i++) PREFETCH_BYTES(LANES, next[i]) \
-        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] += scales[at + j] * sums[j];   \
+#define SUM_BYTES(LANES)                                                                           \
+    {                                                                                              \
+        int16_t sums[LANES];                                                                       \
+        UNROLL_AT_MOST(128) for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = 0;                     \
+        for (ptrdiff_t i = 0; i < n; i++)                                                          \
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += rows[i][at + j];                      \
+        float totals[LANES];                                                                       \
+        for (ptrdiff_t j = 0; j < LANES; j++) totals[j] = start[at + j] + scales[at + j] * sums[j]; \
+        for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = totals[j];                             \
+        at += LANES;                                                                               \
     }
 
-/* out += scales * sum over i of matrix[rows[i]]. 256 bytes add up in 16 bits, twice as many at a time.
- *
- * Meanwhile it asks memory for the `next` rows to be summed. Asked for all at once, they would stall the processor. */
+/* out = start + scales * the sum of n rows, where `out` may be `start`. They add up in 16 bits, twice as many at a
+ * time as floats would, so n is MOST_BYTE_ROWS at most. */
+enum { MOST_BYTE_ROWS = 256 };
+
 VECTORISED(void, sum_byte_rows,
-           (float *__restrict out, const int8_t *matrix, ptrdiff_t width, const int32_t *rows, const float *scales,
-            ptrdiff_t n, const int32_t *next, ptrdiff_t n_next),
-           (out, matrix, width, rows, scales, n, next, n_next)) {
-    for (ptrdiff_t first = 0; first < n; first += 256) {
-        ptrdiff_t at = 0, end = first + 256 < n ? first + 256 : n;
-        SUM_BYTES(128) SUM_BYTES(96) SUM_BYTES(64) SUM_BYTES(32) SUM_BYTES(16)
+           (float *out, const float *start, const int8_t *const *rows, ptrdiff_t n, ptrdiff_t width,
+            const float *scales),
+           (out, start, rows, n, width, scales)) {
+    ptrdiff_t at = 0;
+    while (width - at > 128) SUM_BYTES(128)
+    switch (width - at) {
+        case 16: SUM_BYTES(16) break;
+        case 32: SUM_BYTES(32) break;
+        case 48: SUM_BYTES(48) break;
+        case 64: SUM_BYTES(64) break;
+        case 80: SUM_BYTES(80) break;
+        case 96: SUM_BYTES(96) break;
+        case 112: SUM_BYTES(112) break;
+        case 128: SUM_BYTES(128) break;
     }
 }
 
@@ -100,11 +105,11 @@ static inline void sum_columns(float *out, const float *matrix, ptrdiff_t width,
     }
 }
 
-static inline void sum_byte_columns(float *out, const int8_t *matrix, ptrdiff_t width, const int32_t *rows,
-                                    const float *scales, ptrdiff_t n, const int32_t *columns, ptrdiff_t n_columns) {
+static inline void sum_byte_columns(float *out, const int8_t *const *rows, ptrdiff_t n, const float *scales,
+                                    const int32_t *columns, ptrdiff_t n_columns) {
     for (ptrdiff_t j = 0; j < n_columns; j++) {
         int32_t sum = 0;
-        for (ptrdiff_t i = 0; i < n; i++) sum += matrix[rows[i] * width + columns[j]];
+        for (ptrdiff_t i = 0; i < n; i++) sum += rows[i][columns[j]];
         out[j] += scales[columns[j]] * (float)sum;
     }
 }
@@ -141,10 +146,18 @@ INLINED int32_t rank_of(float value) {
     return bits ^ ((bits >> 31) & INT32_MAX);
 }
 
-/* The place of the first largest of values[j] + offsets[j]. */
-VECTORISED(ptrdiff_t, best_place,
-           (const float *values, const float *offsets, ptrdiff_t width, int32_t *__restrict scratch),
-           (values, offsets, width, scratch)) {
+/* Returns `call`, which is compiled once more for each common `width`, so that its loops are unrolled. */
+#define RETURN_BY_WIDTH(call)                    \
+    switch (width) {                             \
+        case 16: return width = 16, call;        \
+        case 64: return width = 64, call;        \
+        case 80: return width = 80, call;        \
+        case 96: return width = 96, call;        \
+        case 112: return width = 112, call;      \
+        default: return call;                    \
+    }
+
+INLINED ptrdiff_t find_best(const float *values, const float *offsets, ptrdiff_t width, int32_t *__restrict scratch) {
     int32_t best = INT32_MIN, place = INT32_MAX;
     SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
         scratch[j] = rank_of(values[j] + offsets[j]);
@@ -157,9 +170,14 @@ VECTORISED(ptrdiff_t, best_place,
     return place;
 }
 
-/* The same if that is finite and leads all others by the margin; and else -1. */
-VECTORISED(ptrdiff_t, clear_winner, (const float *values, const float *offsets, ptrdiff_t width, float margin),
-           (values, offsets, width, margin)) {
+/* The place of the first largest of values[j] + offsets[j]. */
+VECTORISED(ptrdiff_t, best_place,
+           (const float *values, const float *offsets, ptrdiff_t width, int32_t *__restrict scratch),
+           (values, offsets, width, scratch)) {
+    RETURN_BY_WIDTH(find_best(values, offsets, width, scratch))
+}
+
+INLINED ptrdiff_t find_winner(const float *values, const float *offsets, ptrdiff_t width, float margin) {
     int32_t best = INT32_MIN;
     SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++) {
         int32_t rank = rank_of(values[j] + offsets[j]);
@@ -173,6 +191,12 @@ VECTORISED(ptrdiff_t, clear_winner, (const float *values, const float *offsets, 
     SHORT_LOOP for (ptrdiff_t j = 0; j < width; j++)
         sum += -(uint32_t)(values[j] + offsets[j] > highest - margin) & (uint32_t)(width + j);
     return sum - (uint32_t)width < (uint32_t)width ? (ptrdiff_t)sum - width : -1;
+}
+
+/* The `best_place` if that is finite and leads all others by the margin; and else -1. */
+VECTORISED(ptrdiff_t, clear_winner, (const float *values, const float *offsets, ptrdiff_t width, float margin),
+           (values, offsets, width, margin)) {
+    RETURN_BY_WIDTH(find_winner(values, offsets, width, margin))
 }
 
 /* out[j] = exp(values[j] + offsets[j] - shift) to five digits, or 0 below e^-40; returns their sum.

@@ -125,7 +125,6 @@ cdef class Beam:
         """
         cdef const State* states[BATCH]
         cdef const Sentence* sentences[BATCH]
-        cdef Step* last = NULL
         cdef Py_ssize_t k, i, twin, count, first = 0
         while first < n:
             count = min(n - first, BATCH)
@@ -145,10 +144,6 @@ cdef class Beam:
             for k in range(first, first + count):
                 if self.step_of[items[k]] == steps + items[k]:
                     self.scorer.look_up(k - first, steps + items[k])
-                    if last != NULL:
-                        last.next = steps + items[k]
-                    last = steps + items[k]
-                    last.next = NULL
             first += count
         for k in range(n):
             i = items[k]
@@ -304,7 +299,6 @@ cdef int score_batch(Scorer scorer, Lane** lanes, Step** steps, Py_ssize_t n) ex
         scorer.find_slots(i)
     for i in range(n):
         scorer.look_up(i, steps[i])
-        steps[i].next = steps[i + 1] if i + 1 < n else NULL
     for i in range(n):
         scorer.add_up(steps[i])
     return 0

@@ -138,8 +138,8 @@ cdef class Instances(OracleWalk):
 
     def __init__(self, Weights weights not None, TreeReader gold not None, Inputs inputs, poll):
         self.scorer = Scorer(weights, inputs, poll)
-        if inputs.given_states is not None:
-            raise ValueError("instances need the vectors themselves")
+        if weights.scales != NULL or inputs.given_states is not None:
+            raise ValueError("instances need unrounded weights and vectors")
         self.step = self.scorer.new_steps(1)
         self.walk(self.scorer.system, gold, poll)  # once for the sizes
         self.value_view = self.values = np.ones(self.size)

@@ -47,6 +47,7 @@ cdef class Weights:
     cdef const int32_t[::1] block_rows, counting
     cdef float* rows  # either these, while learning,
     cdef const int8_t* byte_rows  # or these, each column times its scale
+    cdef const int8_t* no_weights  # a row of zeros, for the features that have none
     cdef const float* scales
     cdef float* dense
     cdef float* bias
@@ -74,7 +75,8 @@ cdef struct GivenSums:
 cdef struct Step:
     # One state's features and activations; learning keeps them until it knows the gradient.
     Py_ssize_t n_rows, n_dense, n_units
-    int32_t* rows
+    int32_t* rows  # while learning, those of the features that have weights
+    const int8_t** byte_rows  # otherwise, one for each sparse template
     Dense* dense
     float* products
     int32_t* units  # the hidden units that are on
@@ -82,7 +84,6 @@ cdef struct Step:
     Choices choices
     float* scores  # of the choices
     Py_ssize_t best  # the place of the highest legal score, once decoding has found it
-    const Step* next  # the one that is to be added up after it, whose rows it asks memory for; or NULL
     bint teaches  # false if the gold label is not among the choices
 
 
@@ -130,6 +131,8 @@ cdef class Scorer:
     cdef int score(self, const State* s, Step* step) except -1 nogil
     cdef void find_slots(self, Py_ssize_t state) noexcept nogil
     cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil
+    cdef inline void look_up_bytes(self, Py_ssize_t state, Step* step) noexcept nogil
+    cdef void look_up_floats(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef int add_up(self, Step* step) except -1 nogil
     cdef inline const float* given_sums(self, Py_ssize_t t, Py_ssize_t state) noexcept nogil

@@ -4,14 +4,14 @@ the class scores or, in a network, to a layer of rectified units beneath them.
 
 cimport cython
 from libc.math cimport INFINITY, logf
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
 from rbmfeat.ext.common.keys cimport FixedIndex, Slots, number_in, slot_of
 from rbmfeat.ext.common.random cimport random_bits
 from rbmfeat.ext.common.rows cimport (
-    above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
+    MOST_BYTE_ROWS, above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
 )
 from rbmfeat.ext.neural.quantised cimport ROWS_AT_ONCE, PackedMatrix
 from rbmfeat.ext.transition.state cimport State, place_state, state_size
@@ -23,7 +23,6 @@ import numpy as np
 cdef enum:
     LANE = 16  # every row's width is a multiple of this
     WORK_BETWEEN_POLLS = 1 << 26  # weights added: well under a tenth of a second
-    FEW_TEMPLATES = 40  # the rows of so many can be asked for a whole batch at once, and fit the nearest cache
     MEMO_ROWS = 1 << 15
     MEMO_FLOATS = 1 << 22
 
@@ -124,6 +123,7 @@ cdef class Weights:
         else:
             self.byte_rows = <int8_t*>pointer(self.arrays, p.rows, np.int8, (len(p.keys), self.width))
             self.scales = <float*>pointer(self.arrays, p.scales, np.float32, (self.width,))
+            self.no_weights = <int8_t*>allocate(self.arrays, self.width)
         sizes = table.block_sizes(p.block_keys)
         self.block_rows = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
         self.dense = <float*>pointer(self.arrays, p.dense, np.float32, (sizes.sum(), self.width))
@@ -258,6 +258,7 @@ cdef class Scorer:
         cdef Py_ssize_t n_numbers = n_dense * self.weights.longest_vector
         cdef Step* steps = <Step*>allocate(self.arrays, count * sizeof(Step))
         cdef int32_t* rows = <int32_t*>allocate(self.arrays, count * (table.n_sparse + 1) * sizeof(int32_t))
+        cdef const int8_t** byte_rows = <const int8_t**>allocate(self.arrays, count * table.n_sparse * sizeof(int8_t*))
         cdef Dense* dense = <Dense*>allocate(self.arrays, count * n_dense * sizeof(Dense))
         cdef float* products = <float*>allocate(self.arrays, count * n_numbers * sizeof(float))
         cdef int32_t* units = <int32_t*>allocate(self.arrays, count * width * sizeof(int32_t))
@@ -268,8 +269,9 @@ cdef class Scorer:
         for i in range(count):
             choices = Choices(False, False, self.classes.count, self.classes.width, classes + i * self.classes.width)
             steps[i] = Step(
-                0, 0, 0, rows + i * (table.n_sparse + 1), dense + i * n_dense, products + i * n_numbers,
-                units + i * width, activations + i * width, choices, scores + i * self.classes.width, 0, NULL, True,
+                0, 0, 0, rows + i * (table.n_sparse + 1), byte_rows + i * table.n_sparse, dense + i * n_dense,
+                products + i * n_numbers, units + i * width, activations + i * width, choices,
+                scores + i * self.classes.width, 0, True,
             )
         return steps
 
@@ -331,17 +333,17 @@ cdef class Scorer:
         return self.weights.has_hidden or not step.choices.few
 
     cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil:
-        cdef Py_ssize_t i, n_next = 0, width = self.weights.width
-        cdef const int32_t* next_rows = NULL
-        memcpy(out, self.weights.bias, width * sizeof(float))
+        cdef Py_ssize_t i, first = 0, width = self.weights.width
+        cdef const float* start = self.weights.bias
+        if step.n_dense or self.weights.scales == NULL or step.n_rows == 0:
+            start = <float*>memcpy(out, start, width * sizeof(float))
         for i in range(step.n_dense):  # first, while the sparse rows are on their way from memory
             self.add_dense(&step.dense[i], out)
         if self.weights.scales != NULL:
-            if self.weights.table.n_sparse > FEW_TEMPLATES and step.next != NULL and self.reads_whole_rows(step.next):
-                next_rows, n_next = step.next.rows, step.next.n_rows
-            sum_byte_rows(
-                out, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows, next_rows, n_next
-            )
+            while first < step.n_rows:
+                i = min(step.n_rows - first, MOST_BYTE_ROWS)
+                sum_byte_rows(out, start, step.byte_rows + first, i, width, self.weights.scales)
+                start, first = out, first + i
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
@@ -385,9 +387,7 @@ cdef class Scorer:
                 dense.dim, columns, count,
             )
         if self.weights.scales != NULL:
-            sum_byte_columns(
-                step.scores, self.weights.byte_rows, width, step.rows, self.weights.scales, step.n_rows, columns, count
-            )
+            sum_byte_columns(step.scores, step.byte_rows, step.n_rows, self.weights.scales, columns, count)
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
@@ -408,6 +408,34 @@ cdef class Scorer:
 
         Whether a feature has any is unpredictable, so nothing branches on it.
         """
+        if self.weights.scales != NULL:
+            self.look_up_bytes(state, step)
+        else:
+            self.look_up_floats(state, step)
+        if self.weights.table.n_sparse < self.weights.table.n_templates or self.vector_dropout:  # which draws numbers
+            self.look_up_vectors(state, step)
+
+    cdef inline void look_up_bytes(self, Py_ssize_t state, Step* step) noexcept nogil:
+        cdef const uint64_t* keys = self.extractor.keys + state
+        cdef Py_ssize_t t, at = 128, n_sparse = self.weights.table.n_sparse, width = self.weights.width
+        cdef const uint64_t** slots = self.slots + state * n_sparse
+        cdef const int8_t** rows = step.byte_rows
+        cdef uintptr_t is_known, matrix = <uintptr_t>self.weights.byte_rows, zeros = <uintptr_t>self.weights.no_weights
+        cdef uint64_t row, n_rows = self.weights.sparse.slots.size
+        cdef Py_ssize_t second_line = min(width - 1, 64)
+        for t in range(n_sparse):
+            row = number_in(slots[t], keys[t * BATCH])
+            is_known = -<uintptr_t>(row < n_rows)
+            rows[t] = <const int8_t*>((matrix + row * width) & is_known | zeros & ~is_known)
+            PREFETCH(rows[t])
+            PREFETCH(rows[t] + second_line)
+        step.n_rows = n_sparse
+        while at < width and self.reads_whole_rows(step):
+            for t in range(n_sparse):
+                PREFETCH(rows[t] + at)
+            at += 64
+
+    cdef void look_up_floats(self, Py_ssize_t state, Step* step) noexcept nogil:
         cdef const uint64_t* keys = self.extractor.keys + state
         cdef Py_ssize_t t, found, n = 0, n_sparse = self.weights.table.n_sparse
         cdef const uint64_t** slots = self.slots + state * n_sparse
@@ -425,12 +453,7 @@ cdef class Scorer:
                 n += kept & 1
         step.n_rows = n
         if self.reads_whole_rows(step):
-            if self.weights.scales == NULL:
-                prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
-            elif state == 0 or n_sparse <= FEW_TEMPLATES:  # for the other states of a batch, the step before asks
-                prefetch_rows(<const char*>self.weights.byte_rows, self.weights.width, rows, n)
-        if n_sparse < self.weights.table.n_templates or self.vector_dropout:  # whose draws a seed must repeat
-            self.look_up_vectors(state, step)
+            prefetch_rows(<const char*>self.weights.rows, self.weights.width * sizeof(float), rows, n)
 
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil:
         cdef Slots blocks = self.weights.blocks.slots

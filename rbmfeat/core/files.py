@@ -250,14 +250,14 @@ def as_utf8(chunks: Iterable[bytes], name: str, encoding: str, errors: str = "st
     """What `as_text` gives, as UTF-8. A kernel can read that, and most files are that already."""
     unfinished = b""
     for line, chunk in _recoded(chunks, name, encoding, errors, translate=True):
-        data = unfinished + chunk
-        if len(data) > MAX_LINE and len(data.partition(b"\n")[0].decode("utf-8", "surrogatepass")) > MAX_LINE:
+        end = chunk.rfind(b"\n") + 1
+        first_line = unfinished + chunk[: chunk.find(b"\n") if end else None]
+        if len(first_line) > MAX_LINE and len(first_line.decode("utf-8", "surrogatepass")) > MAX_LINE:
             cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
             raise RbmfeatError(cause, name, line)
-        end = data.rfind(b"\n") + 1
-        unfinished = data[end:]
         if end:
-            yield data[:end]
+            yield b"".join([unfinished, memoryview(chunk)[:end]])
+        unfinished = chunk[end:] if end else first_line
     if unfinished:
         yield unfinished + b"\n"
 
