@@ -75,7 +75,7 @@ class ClassifierStage(Stage):
     exploration : how often training follows its own choice, where the system has a dynamic oracle.
     min_count : how often a feature must occur to get weights. With under 500 words, the default is 1.
     hurry : the percentage of words whose result may change by stopping after the templates marked `first`.
-        The default is 1; with 0, every decision reads all templates. `predict` takes it as an option too.
+        The default is 2; with 0, every decision reads all templates. `predict` takes it as an option too.
 
     Attributes
     ----------

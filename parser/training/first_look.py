@@ -13,9 +13,12 @@ from rbmfeat.parser.transition.first_look import FirstLook
 
 FEWEST_WORDS = 20_000  # with fewer, too few can be held out
 _HELD_OUT_SHARE = 0.1  # of the first block's sentences
-_MARGINS = np.geomspace(16, 0.5, 16)
+_MARGINS = np.geomspace(20, 0.625, 16)
 # These were chosen on dev sets. Few rows keep the weights in the processor's cache.
 _SETTINGS = {"learning_rate": 0.25, "dropout": 0.1, "min_count": 5, "max_features": 30_000}
+_SHARPENING = (
+    1.25  # so small a model overfits less than the others, whose softening would leave it too unsure
+)
 _EPOCHS, _MOST_WORDS = 8, 3_000_000  # in all epochs
 
 
@@ -40,6 +43,7 @@ def with_first_look(whole: Classifier, examples: TrainingSet, settings: LearnerS
     own = replace(settings, learner="linear", hidden=0, epochs=epochs, global_training=False, verbose=False)
     lesson = Lesson(examples.narrowed(templates, learned), replace(own, **_SETTINGS), None)  # type: ignore[arg-type]
     online.learn([lesson], None)
+    lesson.best.parameters.scale(_SHARPENING)
 
     inputs = examples.inputs(block.part(learned, sentences))
     careful, changes = whole.decide(inputs), []
