@@ -12,6 +12,7 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -191,8 +192,10 @@ def trained(train: Path, options: argparse.Namespace) -> Model:
         else:
             pipeline.fit(train).save(target)
     model = load(target)
-    if options.encoder and isinstance(model.stages_[0], Tokeniser):
-        model.stages_[0] = wider_tokeniser(train, chosen_text(train, options))
+    if options.encoder and isinstance(first := model.stages_[0], Tokeniser):
+        model.stages_[0] = wider = wider_tokeniser(train, chosen_text(train, options))
+        # The text has no headings, so it cannot tell which words never end one.
+        wider.usage_ = replace(wider.usage_, leading=first.usage_.leading)
     return model
 
 

@@ -56,7 +56,7 @@ def test_explanations_and_confidences_are_of_the_hurried_decisions():
     parsed = pipeline.set_params(folds=1).fit(TRAIN).predict(DEV, retag=True)
     transitions = [step for i in range(len(DEV)) for step in pipeline.explain(DEV[i : i + 1], "tagger")]
     assert [step.move for step in transitions] == parsed.column("UPOS").values()
-    assert {len(step.reasons) <= 10 for step in transitions} == {True, False}  # so many are first
+    assert {len(step.reasons) == 1 for step in transitions} == {True, False}
     assert (
         pipeline.predict(DEV, retag=True, confidence=True).numbers("HEAD") == parsed.numbers("HEAD")
     ).all()
