@@ -290,7 +290,9 @@ class Featuriser:
             entry = stored.child("vocabularies").child(str(attribute))
             parts = entry.value("parts", int)
             require(1 <= parts <= (MAX_SPLIT_PARTS if attribute.split else 1), "a bad number of parts")
-            self.vocabularies[attribute] = Vocabulary(attribute.split, entry.strings("strings"), parts)
+            self.vocabularies[attribute] = Vocabulary.compact(
+                attribute.split, entry.strings("strings"), parts
+            )
         for name, source in self.vector_sources.items():
             self.scalings[name] = Scaling.from_stored(stored.child("sources").child(name), source.dim)
         return self

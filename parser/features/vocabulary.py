@@ -43,6 +43,22 @@ class Vocabulary:
     def __init__(self, split: Transform | None = None, strings: Sequence[str] = (), parts: int = 1) -> None:
         self.split, self.strings, self.parts = split, list(strings), parts
 
+    @classmethod
+    def compact(cls, split: Transform | None, strings: Sequence[str], parts: int) -> "Vocabulary":
+        """One for parsing, which holds its strings only in the kernel's table until they are asked for."""
+        vocabulary = cls(split, strings, parts)
+        if len(vocabulary._table) == len(strings):
+            del vocabulary.strings
+        return vocabulary
+
+    @cached_property
+    def strings(self) -> list[str]:
+        return self._table.strings()
+
+    @property
+    def size(self) -> int:
+        return len(self.strings if "strings" in vars(self) else self._table)
+
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {string: number for number, string in enumerate(self.strings, FIRST_SYMBOL)}
@@ -60,10 +76,11 @@ class Vocabulary:
                 limit = f"the limit is {MAX_SPLIT_PARTS}"
                 raise RbmfeatError(f"{self.split} gives {self.parts:,} parts of one value; {limit}")
             values = (part for value in parts for part in value)
+        numbers = self.numbers  # which may need the table
         vars(self).pop("_table", None)
         for value in values:
-            if value not in self.numbers:
-                self.numbers[value] = FIRST_SYMBOL + len(self.strings)
+            if value not in numbers:
+                numbers[value] = FIRST_SYMBOL + len(self.strings)
                 self.strings.append(value)
         return self
 

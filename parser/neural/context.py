@@ -96,7 +96,7 @@ class ContextLayer(LearnedSource):
 
     def first_rows(self) -> NDArray[np.int64]:
         """Where each vocabulary's rows start, and the last one's end. Its first are for missing values."""
-        return offsets([FIRST_SYMBOL + len(v.strings) for v in self.featuriser.vocabularies.values()])
+        return offsets([FIRST_SYMBOL + v.size for v in self.featuriser.vocabularies.values()])
 
     def rows_of(self, codes: NDArray[np.int32]) -> NDArray[np.int32]:
         """(words, parts): the row of each of the featuriser's codes."""

@@ -11,7 +11,6 @@ import json
 import math
 import os
 import struct
-import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -73,7 +72,6 @@ class Stored:
         values = self.value(name, list)
         require(set(map(type, values)) <= {str}, f"{name} must hold text")
         "".join(values).encode()  # JSON can spell lone surrogates, which no output could hold
-        values[:] = map(sys.intern, values)  # most words stand in several vocabularies
         return values
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
