@@ -44,22 +44,20 @@ cdef class KeyIndex:
     cdef reserve(self, Py_ssize_t capacity)
 
 
-cdef struct Slots:
-    const uint16_t* pilots  # per group of keys, what sends them all to free slots
-    const uint64_t* entries  # per slot, a key's low 40 bits above its 24-bit number
-    uint64_t group_mask, size
-    int shift
+cdef extern from "common/slots.h" nogil:
+    ctypedef struct Slots:
+        const uint16_t* pilots
+        const uint64_t* entries
+        uint64_t group_mask, size
+        int shift
 
-
-cdef inline const uint64_t* slot_of(Slots table, uint64_t key) noexcept nogil:
-    return table.entries + ((key ^ table.pilots[key >> 24 & table.group_mask]) * 0x9E3779B97F4A7C15ULL >> table.shift)
-
-
-cdef inline uint64_t number_in(const uint64_t* slot, uint64_t key) noexcept nogil:
-    """The key's number if it is in its slot, and else something no smaller than the table's size."""
-    return slot[0] ^ key << 24
+    const uint64_t* slot_of(Slots table, uint64_t key)
+    uint64_t number_in(const uint64_t* slot, uint64_t key)
 
 
 cdef class FixedIndex:
     cdef Slots slots
     cdef object pilots, entries
+
+
+cdef on_huge_pages(Py_ssize_t count)

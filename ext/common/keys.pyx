@@ -75,7 +75,7 @@ cdef on_huge_pages(Py_ssize_t count):
 
     NumPy asks for such pages only for arrays of two or more.
     """
-    if 8 * count < HUGE_PAGE // 2:
+    if 8 * count < HUGE_PAGE // 8:
         return np.empty(count, np.uint64)
     memory = np.empty(count + 2 * HUGE_PAGE // 8, np.uint64)
     first = -memory.ctypes.data % HUGE_PAGE // 8

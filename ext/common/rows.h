@@ -5,12 +5,15 @@
 #ifndef RBMFEAT_ROWS_H
 #define RBMFEAT_ROWS_H
 
-#include "common/cpu.h"
+#include "common/x86.h"
 
 #define IN_BLOCKS(BODY)                                                                  \
     ptrdiff_t at = 0;                                                                    \
-    for (; at + 64 <= width && at + 96 != width; at += 64) { enum { LANES = 64 }; BODY } \
-    if (width - at == 96) { enum { LANES = 96 }; BODY }                                  \
+    for (; at + 112 < width; at += 64) { enum { LANES = 64 }; BODY }                     \
+    if (width - at == 112) { enum { LANES = 112 }; BODY }                                \
+    else if (width - at == 96) { enum { LANES = 96 }; BODY }                             \
+    else if (width - at == 80) { enum { LANES = 80 }; BODY }                             \
+    else if (width - at == 64) { enum { LANES = 64 }; BODY }                             \
     else if (width - at == 48) { enum { LANES = 48 }; BODY }                             \
     else if (width - at == 32) { enum { LANES = 32 }; BODY }                             \
     else if (width - at == 16) { enum { LANES = 16 }; BODY }
@@ -37,21 +40,17 @@ VECTORISED(void, sum_rows,
         int16_t sums[LANES];                                                                       \
         UNROLL_AT_MOST(128) for (ptrdiff_t j = 0; j < LANES; j++) sums[j] = 0;                     \
         for (ptrdiff_t i = 0; i < n; i++)                                                          \
-            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += rows[i][at + j];                      \
+            for (ptrdiff_t j = 0; j < LANES; j++) sums[j] += rows[i * stride][at + j];             \
         float totals[LANES];                                                                       \
         for (ptrdiff_t j = 0; j < LANES; j++) totals[j] = start[at + j] + scales[at + j] * sums[j]; \
         for (ptrdiff_t j = 0; j < LANES; j++) out[at + j] = totals[j];                             \
         at += LANES;                                                                               \
     }
 
-/* out = start + scales * the sum of n rows, where `out` may be `start`. They add up in 16 bits, twice as many at a
- * time as floats would, so n is MOST_BYTE_ROWS at most. */
-enum { MOST_BYTE_ROWS = 256 };
-
-VECTORISED(void, sum_byte_rows,
-           (float *out, const float *start, const int8_t *const *rows, ptrdiff_t n, ptrdiff_t width,
-            const float *scales),
-           (out, start, rows, n, width, scales)) {
+VECTORISED(void, sum_any_byte_rows,
+           (float *out, const float *start, const int8_t *const *rows, ptrdiff_t stride, ptrdiff_t n,
+            ptrdiff_t width, const float *scales),
+           (out, start, rows, stride, n, width, scales)) {
     ptrdiff_t at = 0;
     while (width - at > 128) SUM_BYTES(128)
     switch (width - at) {
@@ -64,6 +63,45 @@ VECTORISED(void, sum_byte_rows,
         case 112: SUM_BYTES(112) break;
         case 128: SUM_BYTES(128) break;
     }
+}
+
+#ifdef X86_COPIES
+/* The same for `pieces` times 32 columns. Compilers would load 64 bytes at a time, often across two cache lines. */
+FOR_AVX512 INLINED void sum_byte_pieces(float *out, const float *start, const int8_t *const *rows, ptrdiff_t stride,
+                                        ptrdiff_t n, const float *scales, int pieces) {
+    __v32hi sums[4] = {0};
+    UNROLL_AT_MOST(2) for (ptrdiff_t i = 0; i < n; i++)
+        for (int p = 0; p < pieces; p++)
+            sums[p] += (__v32hi)_mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)rows[i * stride] + p));
+    for (int p = 0; p < pieces; p++) {
+        __m256i halves[2] = {_mm512_castsi512_si256((__m512i)sums[p]), _mm512_extracti64x4_epi64((__m512i)sums[p], 1)};
+        for (int h = 0, at = 32 * p; h < 2; h++, at += 16) {
+            __m512 sum = _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(halves[h]));
+            _mm512_storeu_ps(out + at, _mm512_fmadd_ps(sum, _mm512_loadu_ps(scales + at), _mm512_loadu_ps(start + at)));
+        }
+    }
+}
+
+FOR_AVX512 static void sum_narrow_byte_rows(float *out, const float *start, const int8_t *const *rows,
+                                            ptrdiff_t stride, ptrdiff_t n, ptrdiff_t width, const float *scales) {
+    if (width == 96) sum_byte_pieces(out, start, rows, stride, n, scales, 3);
+    else if (width == 64) sum_byte_pieces(out, start, rows, stride, n, scales, 2);
+    else if (width == 128) sum_byte_pieces(out, start, rows, stride, n, scales, 4);
+    else sum_byte_pieces(out, start, rows, stride, n, scales, 1);
+}
+#endif
+
+/* out = start + scales * the sum of n rows, whose addresses are `stride` apart; `out` may be `start`. They add up in
+ * 16 bits, twice as many at a time as floats would, so n is MOST_BYTE_ROWS at most. */
+enum { MOST_BYTE_ROWS = 256 };
+
+INLINED void sum_byte_rows(float *out, const float *start, const int8_t *const *rows, ptrdiff_t stride, ptrdiff_t n,
+                           ptrdiff_t width, const float *scales) {
+#ifdef X86_COPIES
+    if (loops_in_use == AVX512_LOOPS && width <= 128 && width % 32 == 0)
+        return sum_narrow_byte_rows(out, start, rows, stride, n, width, scales);
+#endif
+    sum_any_byte_rows(out, start, rows, stride, n, width, scales);
 }
 
 /* matrix[rows[i]] += factors[i] * vector */
@@ -105,11 +143,11 @@ static inline void sum_columns(float *out, const float *matrix, ptrdiff_t width,
     }
 }
 
-static inline void sum_byte_columns(float *out, const int8_t *const *rows, ptrdiff_t n, const float *scales,
-                                    const int32_t *columns, ptrdiff_t n_columns) {
+static inline void sum_byte_columns(float *out, const int8_t *const *rows, ptrdiff_t stride, ptrdiff_t n,
+                                    const float *scales, const int32_t *columns, ptrdiff_t n_columns) {
     for (ptrdiff_t j = 0; j < n_columns; j++) {
         int32_t sum = 0;
-        for (ptrdiff_t i = 0; i < n; i++) sum += rows[i][columns[j]];
+        for (ptrdiff_t i = 0; i < n; i++) sum += rows[i * stride][columns[j]];
         out[j] += scales[columns[j]] * (float)sum;
     }
 }

@@ -7,7 +7,8 @@ cdef extern from "common/rows.h" nogil:
     )
     enum: MOST_BYTE_ROWS
     void sum_byte_rows(
-        float* out, const float* start, const int8_t** rows, Py_ssize_t n, Py_ssize_t width, const float* scales
+        float* out, const float* start, const int8_t** rows, Py_ssize_t stride, Py_ssize_t n, Py_ssize_t width,
+        const float* scales,
     )
     void add_to_rows(
         float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n, const float* vector
@@ -20,7 +21,8 @@ cdef extern from "common/rows.h" nogil:
         const int32_t* columns, Py_ssize_t n_columns
     )
     void sum_byte_columns(
-        float* out, const int8_t** rows, Py_ssize_t n, const float* scales, const int32_t* columns, Py_ssize_t n_columns
+        float* out, const int8_t** rows, Py_ssize_t stride, Py_ssize_t n, const float* scales, const int32_t* columns,
+        Py_ssize_t n_columns,
     )
     void add_to_columns(
         float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n, const float* vector,

@@ -2,7 +2,7 @@
  * One is 2^15 in a gate, SUM_ONE in a gate's sum and in a cell, and STATE_ONE in a state.
  *
  * Compilers seldom find the instruction for `times`, so the few lines are written again in vector_gates.h. */
-#include "neural/x86.h"
+#include "common/x86.h"
 
 enum { SUM_ONE = 512, STATE_ONE = 127, CELL_BOUND = 60 * SUM_ONE };
 

@@ -15,7 +15,7 @@
 
 #include "common/floats.h"
 #include "neural/panels.h"
-#include "neural/x86.h"
+#include "common/x86.h"
 
 /* Where rows of `width` scaled sums go: into `floats`, or if that is null, rounded and added to `shorts`. */
 typedef struct {

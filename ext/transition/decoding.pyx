@@ -131,6 +131,7 @@ cdef class Beam:
             for k in range(count):
                 states[k], sentences[k] = self.states[items[first + k]], &self.scorer.extractor.sentence
             self.scorer.extractor.extract_batch(states, sentences, count)
+            self.scorer.find_rows(count)
             make_signatures(self.signatures + first, self.scorer.extractor.hashes, self.scorer.weights.table.n_atoms)
             for k in range(first, first + count):
                 i = items[k]
@@ -140,17 +141,14 @@ cdef class Beam:
                     twin += 1
                 self.step_of[i] = steps + items[twin]
                 if twin == k:
-                    self.scorer.find_slots(k - first)
+                    self.scorer.look_up(k - first, steps + i)
             for k in range(first, first + count):
-                if self.step_of[items[k]] == steps + items[k]:
-                    self.scorer.look_up(k - first, steps + items[k])
+                i = items[k]
+                if self.step_of[i] == steps + i:
+                    self.scorer.add_up(steps + i)
+                    normalise(self.scorer, steps + i, self.legal[i], self.scratch)
             first += count
-        for k in range(n):
-            i = items[k]
-            if self.step_of[i] == steps + i:
-                self.scorer.add_up(steps + i)
-                normalise(self.scorer, steps + i, self.legal[i], self.scratch)
-        return 0
+        return self.scorer.count_work(n)
 
     cdef void offer_successors(self, Py_ssize_t i, const Tree* given, const float* oracle_mask) noexcept nogil:
         """Offers item i's classes that are not hopeless and do not clash, and any that the oracle's mask allows."""
@@ -294,14 +292,7 @@ cdef int score_batch(Scorer scorer, Lane** lanes, Step** steps, Py_ssize_t n) ex
     cdef Py_ssize_t i
     for i in range(n):
         states[i], sentences[i] = lanes[i].state, &lanes[i].sentence
-    scorer.extractor.extract_batch(states, sentences, n)
-    for i in range(n):
-        scorer.find_slots(i)
-    for i in range(n):
-        scorer.look_up(i, steps[i])
-    for i in range(n):
-        scorer.add_up(steps[i])
-    return 0
+    return scorer.score_batch(states, sentences, steps, n)
 
 
 cdef uint64_t* new_rival_sets(Scorer scorer) except NULL:

@@ -153,14 +153,14 @@ cdef class Instances(OracleWalk):
         return self.scorer.load(&self.scorer.extractor.sentence, sentence)
 
     cdef int visit(self, Py_ssize_t sentence, int move, int32_t label) except -1 nogil:
-        cdef Py_ssize_t i, j, n_sparse = self.scorer.weights.sparse.slots.size
+        cdef Py_ssize_t i, j, n_sparse = self.scorer.weights.sparse.finder.index.size
         if not is_arc(move) and self.system.legal(&self.state) == 1 << move:
             return 0
         self.scorer.list_choices(&self.scorer.extractor.sentence, &self.state, &self.step.choices)
         if is_forced(&self.step.choices):
             return 0
         self.scorer.extractor.extract(&self.state)
-        self.scorer.find_slots(0)
+        self.scorer.find_rows(1)
         self.scorer.look_up(0, self.step)
         for i in range(self.step.n_rows):
             self.put(self.step.rows[i], 1)
@@ -250,7 +250,7 @@ cdef class Stepper:
         scorer.score(&self.state, step)
         shares = {}
         for t in range(scorer.weights.table.n_sparse):
-            row = scorer.weights.sparse.find(scorer.extractor.key(t))
+            row = scorer.weights.sparse.keys.find(scorer.extractor.key(t))
             if row >= 0:
                 shares[t] = scorer.weights.row(row)
         for i in range(step.n_dense):

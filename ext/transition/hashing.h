@@ -33,6 +33,13 @@ INLINED void combine(uint64_t *__restrict keys, const Recipe *recipe, int arity,
     }
 }
 
+/* The same key, from the value of each of one template's atoms. */
+INLINED uint64_t key_of(const Recipe *recipe, const uint64_t *values) {
+    uint64_t sum = hash_of(values[0]);
+    for (int i = 1; i < recipe->arity; i++) sum += rotated(hash_of(values[i]), 7 * i);
+    return (sum >> 12) ^ recipe->salt;
+}
+
 INLINED void make_keys_of(uint64_t *__restrict keys, const Recipe *recipes, ptrdiff_t n_templates,
                           uint64_t *__restrict hashes, const uint64_t *values, ptrdiff_t n_atoms, int n) {
     for (ptrdiff_t at = 0; at < n_atoms * BATCH; at += BATCH)

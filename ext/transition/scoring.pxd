@@ -1,8 +1,9 @@
 cimport cython
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
 
 from rbmfeat.ext.common.keys cimport FixedIndex
 from rbmfeat.ext.neural.quantised cimport PackedMatrix
+from rbmfeat.ext.transition.finding cimport RowIndex
 from rbmfeat.ext.transition.state cimport State
 from rbmfeat.ext.transition.systems cimport N_MOVES, System, Tree
 from rbmfeat.ext.transition.templates cimport Extractor, Sentence, TemplateTable
@@ -43,7 +44,8 @@ cdef class Classes:
 cdef class Weights:
     cdef TemplateTable table
     cdef Classes classes
-    cdef FixedIndex sparse, blocks
+    cdef RowIndex sparse
+    cdef FixedIndex blocks
     cdef const int32_t[::1] block_rows, counting
     cdef float* rows  # either these, while learning,
     cdef const int8_t* byte_rows  # or these, each column times its scale
@@ -76,7 +78,7 @@ cdef struct Step:
     # One state's features and activations; learning keeps them until it knows the gradient.
     Py_ssize_t n_rows, n_dense, n_units
     int32_t* rows  # while learning, those of the features that have weights
-    const int8_t** byte_rows  # otherwise, one for each sparse template
+    const int8_t** byte_rows  # otherwise, one for each sparse template, BATCH apart, until the next batch
     Dense* dense
     float* products
     int32_t* units  # the hidden units that are on
@@ -114,7 +116,10 @@ cdef class Scorer:
     cdef float* all_scores
     cdef int32_t* places
     cdef int32_t* labels
-    cdef const uint64_t** slots  # per extracted state, of its sparse keys
+    # Each of these has BATCH places, one for each extracted state, for every sparse template.
+    cdef const void** slots
+    cdef uint32_t* numbers  # of the features' rows
+    cdef const int8_t** byte_rows
     cdef uint64_t random
     cdef float dropout, vector_dropout, hidden_dropout
     cdef list arrays
@@ -129,17 +134,18 @@ cdef class Scorer:
     cdef State* new_states(self, Py_ssize_t count) except NULL
     cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil
     cdef int score(self, const State* s, Step* step) except -1 nogil
-    cdef void find_slots(self, Py_ssize_t state) noexcept nogil
+    cdef int score_batch(self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n) except -1 nogil
+    cdef void find_rows(self, Py_ssize_t n) noexcept nogil
     cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil
-    cdef inline void look_up_bytes(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_floats(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
-    cdef int add_up(self, Step* step) except -1 nogil
+    cdef void add_up(self, Step* step) noexcept nogil
+    cdef int count_work(self, Py_ssize_t n) except -1 nogil
     cdef inline const float* given_sums(self, Py_ssize_t t, Py_ssize_t state) noexcept nogil
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil
     cdef inline bint reads_whole_rows(self, const Step* step) noexcept nogil
-    cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil
-    cdef void score_all(self, Step* step, float* out) noexcept nogil
+    cdef inline void sum_first_layer(self, const Step* step, float* out) noexcept nogil
+    cdef inline void score_all(self, Step* step, float* out) noexcept nogil
     cdef void score_few(self, Step* step) noexcept nogil
     cdef void activate(self, Step* step) noexcept nogil
     cdef Py_ssize_t best(self, const float* scores, const float* mask, Py_ssize_t width) noexcept nogil

@@ -4,7 +4,7 @@ the class scores or, in a network, to a layer of rectified units beneath them.
 
 cimport cython
 from libc.math cimport INFINITY, logf
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t, uintptr_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
@@ -14,6 +14,7 @@ from rbmfeat.ext.common.rows cimport (
     MOST_BYTE_ROWS, above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
 )
 from rbmfeat.ext.neural.quantised cimport ROWS_AT_ONCE, PackedMatrix
+from rbmfeat.ext.transition.finding cimport Finder, RowIndex, find_byte_rows, find_numbers, prefetch_byte_rows
 from rbmfeat.ext.transition.state cimport State, place_state, state_size
 from rbmfeat.ext.transition.systems cimport ARCS, N_MOVES, ROOT, Arc, System, Tree, has_move
 from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate
@@ -117,7 +118,7 @@ cdef class Weights:
             raise ValueError("the rows have the wrong width")
         if table.n_labels != classes.n_labels:
             raise ValueError("the features were compiled for other labels")
-        self.sparse, self.blocks = FixedIndex(p.keys), FixedIndex(p.block_keys)
+        self.sparse, self.blocks = RowIndex(table, p.keys), FixedIndex(p.block_keys)
         if p.scales is None:
             self.rows = <float*>pointer(self.arrays, p.rows, np.float32, (len(p.keys), self.width))
         else:
@@ -209,7 +210,9 @@ cdef class Scorer:
         self.all_scores = <float*>allocate(self.arrays, most * sizeof(float))
         self.labels = <int32_t*>allocate(self.arrays, self.classes.n_labels * sizeof(int32_t))
         self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
-        self.slots = <const uint64_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
+        self.slots = <const void**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
+        self.numbers = <uint32_t*>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint32_t))
+        self.byte_rows = <const int8_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(int8_t*))
         if memo is not None and memo.sums.shape[1] != weights.width:
             raise ValueError("the memo was made for other weights")
         if inputs.given_states is not None:
@@ -258,7 +261,6 @@ cdef class Scorer:
         cdef Py_ssize_t n_numbers = n_dense * self.weights.longest_vector
         cdef Step* steps = <Step*>allocate(self.arrays, count * sizeof(Step))
         cdef int32_t* rows = <int32_t*>allocate(self.arrays, count * (table.n_sparse + 1) * sizeof(int32_t))
-        cdef const int8_t** byte_rows = <const int8_t**>allocate(self.arrays, count * table.n_sparse * sizeof(int8_t*))
         cdef Dense* dense = <Dense*>allocate(self.arrays, count * n_dense * sizeof(Dense))
         cdef float* products = <float*>allocate(self.arrays, count * n_numbers * sizeof(float))
         cdef int32_t* units = <int32_t*>allocate(self.arrays, count * width * sizeof(int32_t))
@@ -269,7 +271,7 @@ cdef class Scorer:
         for i in range(count):
             choices = Choices(False, False, self.classes.count, self.classes.width, classes + i * self.classes.width)
             steps[i] = Step(
-                0, 0, 0, rows + i * (table.n_sparse + 1), byte_rows + i * table.n_sparse, dense + i * n_dense,
+                0, 0, 0, rows + i * (table.n_sparse + 1), NULL, dense + i * n_dense,
                 products + i * n_numbers, units + i * width, activations + i * width, choices,
                 scores + i * self.classes.width, 0, True,
             )
@@ -297,19 +299,24 @@ cdef class Scorer:
         choices.width = in_whole_lanes(choices.count)
 
     cdef int score(self, const State* s, Step* step) except -1 nogil:
-        """Scores one state of the loaded sentence.
+        """Scores one state of the loaded sentence."""
+        cdef const Sentence* sentence = &self.extractor.sentence
+        return self.score_batch(&s, &sentence, &step, 1)
 
-        Each of the stages asks memory for what the next one reads. It is faster to take a batch of states through
-        each stage in turn, as the decoders do, since memory then has time to answer.
-        """
-        self.extractor.extract(s)
-        self.find_slots(0)
-        self.look_up(0, step)
-        return self.add_up(step)
+    cdef int score_batch(self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n) except -1 nogil:
+        """Scores up to BATCH states. Each stage asks memory for what the next one reads, which gives it time."""
+        cdef Py_ssize_t i
+        self.extractor.extract_batch(states, sentences, n)
+        self.find_rows(n)
+        for i in range(n):
+            self.look_up(i, steps[i])
+        for i in range(n):
+            self.add_up(steps[i])
+        return self.count_work(n)
 
-    cdef int add_up(self, Step* step) except -1 nogil:
+    cdef void add_up(self, Step* step) noexcept nogil:
         """Fills the step's scores from the weights that `look_up` found."""
-        cdef Py_ssize_t i, width = self.weights.width
+        cdef Py_ssize_t i
         if not step.choices.limited:
             self.score_all(step, step.scores)
         else:
@@ -321,8 +328,12 @@ cdef class Scorer:
                     step.scores[i] = self.all_scores[step.choices.classes[i]]
             for i in range(step.choices.count, step.choices.width):
                 step.scores[i] = 0
-        self.work += (64 + self.weights.table.n_templates + step.n_dense * self.weights.longest_vector) * width
-        self.work += step.n_units * self.classes.width + self.extractor.inputs.longest
+
+    cdef int count_work(self, Py_ssize_t n) except -1 nogil:
+        """Notes that n states have been scored, and polls now and then."""
+        cdef Py_ssize_t rows = 64 + self.weights.table.n_templates + self.weights.has_hidden * self.classes.width
+        rows += (self.weights.table.n_templates - self.weights.table.n_sparse) * self.weights.longest_vector
+        self.work += n * (rows * self.weights.width + self.extractor.inputs.longest)
         if self.work > WORK_BETWEEN_POLLS:
             self.work = 0
             with gil:
@@ -332,7 +343,7 @@ cdef class Scorer:
     cdef inline bint reads_whole_rows(self, const Step* step) noexcept nogil:
         return self.weights.has_hidden or not step.choices.few
 
-    cdef void sum_first_layer(self, const Step* step, float* out) noexcept nogil:
+    cdef inline void sum_first_layer(self, const Step* step, float* out) noexcept nogil:
         cdef Py_ssize_t i, first = 0, width = self.weights.width
         cdef const float* start = self.weights.bias
         if step.n_dense or self.weights.scales == NULL or step.n_rows == 0:
@@ -342,14 +353,14 @@ cdef class Scorer:
         if self.weights.scales != NULL:
             while first < step.n_rows:
                 i = min(step.n_rows - first, MOST_BYTE_ROWS)
-                sum_byte_rows(out, start, step.byte_rows + first, i, width, self.weights.scales)
+                sum_byte_rows(out, start, step.byte_rows + first * BATCH, BATCH, i, width, self.weights.scales)
                 start, first = out, first + i
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
             sum_rows(out, self.weights.rows, width, step.rows, self.factors, step.n_rows)
 
-    cdef void score_all(self, Step* step, float* out) noexcept nogil:
+    cdef inline void score_all(self, Step* step, float* out) noexcept nogil:
         """Writes every class's score to `out`."""
         if self.weights.has_hidden:
             self.sum_first_layer(step, self.hidden)
@@ -387,64 +398,40 @@ cdef class Scorer:
                 dense.dim, columns, count,
             )
         if self.weights.scales != NULL:
-            sum_byte_columns(step.scores, step.byte_rows, step.n_rows, self.weights.scales, columns, count)
+            sum_byte_columns(step.scores, step.byte_rows, BATCH, step.n_rows, self.weights.scales, columns, count)
         else:
             for i in range(step.n_rows):
                 self.factors[i] = 1 / (1 - self.dropout)
             sum_columns(step.scores, self.weights.rows, width, step.rows, self.factors, step.n_rows, columns, count)
 
-    cdef void find_slots(self, Py_ssize_t state) noexcept nogil:
-        """Asks memory for the places in the index where an extracted state's keys would be."""
-        cdef const uint64_t* keys = self.extractor.keys + state
-        cdef Py_ssize_t t, n_sparse = self.weights.table.n_sparse
-        cdef const uint64_t** slots = self.slots + state * n_sparse
-        cdef Slots sparse = self.weights.sparse.slots
-        for t in range(n_sparse):
-            slots[t] = slot_of(sparse, keys[t * BATCH])
-            PREFETCH(slots[t])
+    cdef void find_rows(self, Py_ssize_t n) noexcept nogil:
+        """Finds the sparse features of the n extracted states."""
+        cdef const Finder* finder = &self.weights.sparse.finder
+        cdef Py_ssize_t width = self.weights.width, count = BATCH * self.weights.table.n_sparse
+        find_numbers(self.numbers, self.slots, finder, self.extractor.values, self.extractor.keys, n)
+        if self.weights.scales != NULL:
+            find_byte_rows(
+                self.byte_rows, self.numbers, count, self.weights.byte_rows, finder.index.size, width,
+                self.weights.no_weights,
+            )
 
     cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil:
-        """Finds the state's weights, and asks memory for them.
-
-        Whether a feature has any is unpredictable, so nothing branches on it.
-        """
+        """Gives a step the weights of one of those states, and asks memory for them."""
         if self.weights.scales != NULL:
-            self.look_up_bytes(state, step)
+            step.byte_rows, step.n_rows = self.byte_rows + state, self.weights.table.n_sparse
+            prefetch_byte_rows(step.byte_rows, step.n_rows, self.weights.width if self.reads_whole_rows(step) else 128)
         else:
             self.look_up_floats(state, step)
         if self.weights.table.n_sparse < self.weights.table.n_templates or self.vector_dropout:  # which draws numbers
             self.look_up_vectors(state, step)
 
-    cdef inline void look_up_bytes(self, Py_ssize_t state, Step* step) noexcept nogil:
-        cdef const uint64_t* keys = self.extractor.keys + state
-        cdef Py_ssize_t t, at = 128, n_sparse = self.weights.table.n_sparse, width = self.weights.width
-        cdef const uint64_t** slots = self.slots + state * n_sparse
-        cdef const int8_t** rows = step.byte_rows
-        cdef uintptr_t is_known, matrix = <uintptr_t>self.weights.byte_rows, zeros = <uintptr_t>self.weights.no_weights
-        cdef uint64_t row, n_rows = self.weights.sparse.slots.size
-        cdef Py_ssize_t second_line = min(width - 1, 64)
-        for t in range(n_sparse):
-            row = number_in(slots[t], keys[t * BATCH])
-            is_known = -<uintptr_t>(row < n_rows)
-            rows[t] = <const int8_t*>((matrix + row * width) & is_known | zeros & ~is_known)
-            PREFETCH(rows[t])
-            PREFETCH(rows[t] + second_line)
-        step.n_rows = n_sparse
-        while at < width and self.reads_whole_rows(step):
-            for t in range(n_sparse):
-                PREFETCH(rows[t] + at)
-            at += 64
-
     cdef void look_up_floats(self, Py_ssize_t state, Step* step) noexcept nogil:
-        cdef const uint64_t* keys = self.extractor.keys + state
-        cdef Py_ssize_t t, found, n = 0, n_sparse = self.weights.table.n_sparse
-        cdef const uint64_t** slots = self.slots + state * n_sparse
-        cdef uint64_t row, kept = 0, n_rows = self.weights.sparse.slots.size
+        cdef Py_ssize_t t, found, n = 0
+        cdef uint64_t kept = 0, n_rows = self.weights.sparse.finder.index.size
         cdef int32_t* rows = step.rows
-        for t in range(n_sparse):
-            row = number_in(slots[t], keys[t * BATCH])
-            rows[n] = <int32_t>row
-            n += row < n_rows
+        for t in range(self.weights.table.n_sparse):
+            rows[n] = self.numbers[t * BATCH + state]
+            n += self.numbers[t * BATCH + state] < n_rows
         if self.dropout:
             found, n = n, 0
             for t in range(found):

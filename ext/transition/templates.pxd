@@ -14,6 +14,7 @@ cdef extern from "transition/hashing.h" nogil:
         int32_t arity
         int32_t parts[MOST_PARTS]
 
+    uint64_t key_of(const Recipe* recipe, const uint64_t* values)
     void make_keys(
         uint64_t* keys, const Recipe* recipes, Py_ssize_t n_templates, uint64_t* hashes, const uint64_t* values,
         Py_ssize_t n_atoms, Py_ssize_t n
@@ -77,6 +78,7 @@ cdef class TemplateTable:
     cdef const Template* templates
     cdef const int32_t* maps
     cdef Recipe* recipes  # per template
+    cdef const int32_t* value_counts  # per atom
     cdef const int32_t[:, ::1] nulls
     cdef list arrays
     cdef readonly tuple dims

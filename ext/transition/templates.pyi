@@ -32,6 +32,7 @@ class TemplateTable:
         atoms: _Rows,
         templates: _Rows,
         maps: Sequence[int],
+        value_counts: Sequence[int],
         nulls: _Rows,
         dims: Sequence[int],
         n_labels: int,

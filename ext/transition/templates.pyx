@@ -75,15 +75,17 @@ cdef class TemplateTable:
     """A compiled feature model; `features/compiler.py` makes its rows, laid out as the structs of the .pxd.
 
     Column atoms come before other atoms and sparse templates before dense ones. `nulls` holds each column's
-    value for a missing node and for the root. The maps of label atoms cover `n_labels` labels.
+    value for a missing node and for the root. The maps of label atoms cover `n_labels` labels. Each atom's values
+    are below its `value_counts`, unless that is 0.
     """
 
-    def __cinit__(self, addresses, atoms, templates, maps, nulls, dims, n_labels, omit_nulls):
+    def __cinit__(self, addresses, atoms, templates, maps, value_counts, nulls, dims, n_labels, omit_nulls):
         self.arrays = []
         self.addresses = <const Address*>keep(self.arrays, addresses)
         self.atoms = <const Atom*>keep(self.arrays, atoms)
         self.templates = <const Template*>keep(self.arrays, templates)
         self.maps = <const int32_t*>keep(self.arrays, maps)
+        self.value_counts = <const int32_t*>keep(self.arrays, value_counts)
         self.nulls = np.array(nulls, np.int32).reshape(-1, 2)
         self.n_addresses, self.n_atoms, self.n_templates = len(addresses), len(atoms), len(templates)
         self.n_columns, self.n_labels, self.dims, self.omit_nulls = len(nulls), n_labels, tuple(dims), omit_nulls

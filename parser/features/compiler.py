@@ -161,11 +161,25 @@ class CompiledFeatures:
             for vocabulary in self.featuriser.vocabularies.values()
             for part in range(vocabulary.parts)
         ] + [(-1, -1)] * (len(self.featuriser.numeric) + len(self.featuriser.vector_sources))
-        dims = self.featuriser.dims
-        omit_nulls = self.null_values == "none"
         return kernel.TemplateTable(
-            address_rows, atom_rows, template_rows, maps, column_nulls, dims, len(self.labels), omit_nulls
+            address_rows,
+            atom_rows,
+            template_rows,
+            maps,
+            [self._value_count(slot.atom) for slot in self.slots],
+            column_nulls,
+            self.featuriser.dims,
+            len(self.labels),
+            omit_nulls=self.null_values == "none",
         )
+
+    def _value_count(self, atom: Atom) -> int:
+        """How many values an atom has in the kernel; 0 for a vector or a set of labels."""
+        if atom.kind in ("column", "deprel"):
+            return FIRST_SYMBOL + self._vocabulary(atom).size
+        if atom.kind == "vector" or atom.kind.endswith("labels"):
+            return 0
+        return FIRST_SYMBOL + (len(atom.buckets) if atom.buckets else 2)
 
     def _template_row(self, group: int, row: tuple[Slot, ...], numbers: Mapping[Slot, int]) -> list[int]:
         symbols = [numbers[slot] for slot in row if slot.atom.kind != "vector"]
