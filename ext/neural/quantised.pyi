@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Self, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,13 @@ class PackedMatrix:
     def inputs(self) -> int: ...
     @property
     def outputs(self) -> int: ...
-    def times_floats(self, x: NDArray[np.float32], poll: Callable[[], object]) -> NDArray[np.float32]: ...
+    def times_floats(
+        self, x: NDArray[np.float32], poll: Callable[[], object], bias: NDArray[np.float32] | None = None
+    ) -> NDArray[Any]: ...
 
+def sum_scaled_rows(
+    matrix: NDArray[np.int8], scales: NDArray[np.float32], rows: NDArray[np.int32]
+) -> NDArray[np.float32]: ...
 def run_direction(
     table: NDArray[np.int16],
     rows: NDArray[np.int32],

@@ -21,6 +21,7 @@ cdef extern from "neural/products.h" nogil:
     void take_bytes(uint8_t* out, const int8_t* x, Py_ssize_t n)
     float take_floats(uint8_t* out, const float* x, Py_ssize_t n)
     void scale_floats(float* x, Py_ssize_t n, float factor)
+    void round_sums(int16_t* out, const float* x, const float* bias, Py_ssize_t n)
 
 cdef extern from "neural/gates.h" nogil:
     enum: SUM_ONE, STATE_ONE
@@ -99,26 +100,68 @@ cdef class PackedMatrix:
             multiply_bytes(Sums(out + first * self.panels.width, NULL), scratch, count, self.panels)
             first += count
 
-    def times_floats(self, const float[:, ::1] x not None, poll):
-        """127 x @ matrix, as floats. Each row of x is rounded to bytes by a scale of its own."""
+    cdef void multiply_floats(self, float* out, const float* x, Py_ssize_t n, uint8_t* scratch) noexcept nogil:
+        """Writes up to ROWS_AT_ONCE rows of 127 x @ matrix. Each row of x is rounded to bytes by a scale of its own."""
+        cdef float sizes[ROWS_AT_ONCE]
+        cdef Py_ssize_t i
+        for i in range(n):
+            sizes[i] = take_floats(scratch + i * self.panels.depth, x + i * self.inputs, self.inputs)
+        multiply_bytes(Sums(out, NULL), scratch, n, self.panels)
+        for i in range(n):
+            scale_floats(out + i * self.panels.width, self.panels.width, sizes[i])
+
+    def times_floats(self, const float[:, ::1] x not None, poll, const float[::1] bias=None):
+        """127 x @ matrix, as floats. With a `bias`, that is added, and the sums are rounded to 16 bits."""
         if x.shape[1] != self.inputs:
             raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {x.shape[1]}")
+        cdef bint rounds = bias is not None
+        if rounds and bias.shape[0] != self.outputs:
+            raise ValueError("each column needs a bias")
         cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
-        result, arrays = np.empty((x.shape[0], width), np.float32), []
-        cdef float[:, ::1] out = result
-        cdef uint8_t* rows = <uint8_t*>allocate(arrays, ROWS_AT_ONCE * depth)
-        cdef float sizes[ROWS_AT_ONCE]
+        result, arrays = np.empty((x.shape[0], self.outputs), np.int16 if rounds else np.float32), []
+        cdef uint8_t[:, ::1] out = result.view(np.uint8)
+        n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0])
+        cdef uint8_t* scratch = <uint8_t*>allocate(arrays, n * depth)
+        cdef float* sums = <float*>allocate(arrays, n * width * sizeof(float))
         with nogil:
             while first < x.shape[0]:
                 n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
+                self.multiply_floats(sums, &x[first, 0], n, scratch)
                 for i in range(n):
-                    sizes[i] = take_floats(rows + i * depth, &x[first + i, 0], self.inputs)
-                multiply_bytes(Sums(&out[first, 0], NULL), rows, n, self.panels)
-                for i in range(n):
-                    scale_floats(&out[first + i, 0], width, sizes[i])
+                    if rounds:
+                        round_sums(<int16_t*>&out[first + i, 0], sums + i * width, &bias[0], self.outputs)
+                    else:
+                        memcpy(&out[first + i, 0], sums + i * width, self.outputs * sizeof(float))
                 rest(&work, n * depth * width, poll)
                 first += n
-        return np.ascontiguousarray(result[:, :self.outputs])
+        return result
+
+
+def sum_scaled_rows(
+    const int8_t[:, ::1] matrix not None, const float[::1] scales not None, const int32_t[:, ::1] rows not None
+):
+    """For each row of `rows`, the sum of `matrix[r] * scales[r]` over its numbers r."""
+    cdef Py_ssize_t i, part, row, width = matrix.shape[1], n = rows.shape[0]
+    result = np.zeros((n, width), np.float32)
+    cdef float[:, ::1] out = result
+    with nogil:
+        for i in range(n):
+            for part in range(rows.shape[1]):
+                row = rows[min(i + 2, n - 1), part]
+                if 0 <= row < matrix.shape[0]:
+                    prefetch_bytes(&matrix[row, 0], width)
+                row = rows[i, part]
+                if not 0 <= row < min(matrix.shape[0], scales.shape[0]):
+                    raise IndexError("no such row")
+                add_scaled(&out[i, 0], &matrix[row, 0], scales[row], width)
+    return result
+
+
+cdef inline void add_scaled(float* out, const int8_t* row, float scale, Py_ssize_t width) noexcept nogil:
+    """There is one copy of this loop, so that every processor rounds alike."""
+    cdef Py_ssize_t j
+    for j in range(width):
+        out[j] += row[j] * scale
 
 
 def run_direction(

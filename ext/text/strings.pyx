@@ -1,5 +1,7 @@
 """Loops over lists of strings, which every stage runs for each distinct word of a batch."""
 
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport Py_EQ, PyObject_RichCompareBool
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
@@ -28,15 +30,50 @@ def picked(list strings not None, const int64_t[::1] places not None):
     return [strings[places[i] + len(strings) if places[i] < 0 else places[i]] for i in range(places.shape[0])]
 
 
-def numbered(list strings not None):
-    """The number of each string among the distinct ones, and those, in order of first appearance."""
-    result = np.empty(len(strings), np.int32)
+cdef struct Known:
+    Py_hash_t hash
+    Py_ssize_t number  # plus one, or 0 in a free slot
+
+
+cdef inline int32_t number_of(string, list distinct, Known* slots, size_t mask) except -1:
+    """The string's place in `distinct`, to which it is added if it is new."""
+    cdef Py_hash_t code = hash(string)
+    cdef size_t at = code & mask
+    while slots[at].number:
+        if slots[at].hash == code and PyObject_RichCompareBool(distinct[slots[at].number - 1], string, Py_EQ):
+            return slots[at].number - 1
+        at = (at + 1) & mask
+    distinct.append(string)
+    slots[at] = Known(code, len(distinct))
+    return slots[at].number - 1
+
+
+def numbered(list strings not None, const int32_t[::1] ids=None):
+    """The number of each `strings[ids[w]]` among the distinct ones, and those, in order of first appearance.
+
+    Without `ids`, each string is taken in turn.
+    """
+    cdef Py_ssize_t w, i, n_strings = len(strings), n = n_strings if ids is None else ids.shape[0], size = 16
+    while size < 2 * min(n, n_strings):
+        size *= 2
+    result = np.empty(n, np.int32)
     cdef int32_t[::1] out = result
-    cdef dict numbers = {}
-    cdef Py_ssize_t i
-    for i, string in enumerate(strings):
-        out[i] = numbers.setdefault(string, len(numbers))
-    return result, list(numbers)
+    cdef list distinct = []
+    cdef Known* slots = <Known*>PyMem_Calloc(size * sizeof(Known) + n_strings * sizeof(int32_t), 1)
+    if slots == NULL:
+        raise MemoryError
+    cdef int32_t* numbers = <int32_t*>(slots + size)  # of each string, plus one; 0 until it is met
+    try:
+        for w in range(n):
+            i = w if ids is None else ids[w] + n_strings * (ids[w] < 0)
+            if not 0 <= i < min(n_strings, len(strings)):
+                raise IndexError("no string has that number")
+            if not numbers[i]:
+                numbers[i] = number_of(strings[i], distinct, slots, size - 1) + 1
+            out[w] = numbers[i] - 1
+    finally:
+        PyMem_Free(slots)
+    return result, distinct
 
 
 OTHER_CASE, SMALL_WORD, CAPITALS = range(3)

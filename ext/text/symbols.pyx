@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memmove, memset
 
 from rbmfeat.ext.common.cpu cimport PREFETCH, eight_bytes
@@ -106,7 +106,7 @@ cdef class SymbolTable:
         self.reserve(0)
         for string in strings:
             asked = affix_query(string, 0, owner)
-            self.reserve(asked.length)
+            self.make_room(asked.length)
             self.add(asked)
 
     def __dealloc__(self):
@@ -127,22 +127,12 @@ cdef class SymbolTable:
         cdef Query run[RUN]
         with nogil:
             for w in range(fields.shape[0]):
+                PREFETCH(&fields[min(w + 2 * RUN, fields.shape[0] - 1), column])
+                PREFETCH(text + fields[min(w + RUN, fields.shape[0] - 1), column])
                 start = fields[w, column]
                 run[w % RUN] = query(text + start, fields[w, column + 1] - 1 - start, limit)
                 if w % RUN == RUN - 1 or w == fields.shape[0] - 1:
                     self.add_run(run, w % RUN + 1, &numbers[w - w % RUN])
-        return result
-
-    def number_keys(self, const int64_t[::1] keys not None):
-        """The same for whole numbers, in a table that holds nothing else."""
-        result = np.empty(keys.shape[0], np.int32)
-        cdef int32_t[::1] numbers = result
-        cdef Py_ssize_t w
-        cdef Query run[RUN]
-        for w in range(keys.shape[0]):
-            run[w % RUN] = Query(<const uint8_t*>&keys[w], 0, scramble(keys[w]))  # which is one-to-one
-            if w % RUN == RUN - 1 or w == keys.shape[0] - 1:
-                self.add_run(run, w % RUN + 1, &numbers[w - w % RUN])
         return result
 
     def number_spans(
@@ -153,16 +143,26 @@ cdef class SymbolTable:
         cdef int32_t[::1] numbers = result
         cdef uint8_t* piece
         cdef uint8_t* end
-        cdef Py_ssize_t w, at
+        cdef Py_ssize_t w, at, short
+        cdef int32_t of_short[129]  # the numbers of the ASCII characters, and of the empty string; or -1
+        memset(of_short, -1, sizeof(of_short))
         with nogil:
             for w in range(starts.shape[0]):
                 if not (w < ends.shape[0] and 0 <= starts[w] <= ends[w] <= codes.shape[0]):
                     raise ValueError("a span is out of range")
-                self.reserve(4 * (ends[w] - starts[w]) + 8)
+                short = 128 if starts[w] == ends[w] else -1
+                if ends[w] - starts[w] == 1 and codes[starts[w]] < 128:
+                    short = codes[starts[w]]
+                if short >= 0 and of_short[short] >= 0:
+                    numbers[w] = of_short[short]
+                    continue
+                self.make_room(4 * (ends[w] - starts[w]) + 8)
                 piece = end = self.texts + self.text_size  # where a new symbol would go
                 for at in range(starts[w], ends[w]):
                     end = <uint8_t*>put_character(<char*>end, codes[at])
                 numbers[w] = self.add(query(piece, end - piece, end + 8))
+                if short >= 0:
+                    of_short[short] = numbers[w]
         return result
 
     def find(self, list strings not None, Py_ssize_t affix, int32_t first_number, int32_t absent):
@@ -197,8 +197,7 @@ cdef class SymbolTable:
         cdef Py_ssize_t i
         self.prefetch(run, n)
         for i in range(n):
-            if self.count == self.capacity or self.text_size + run[i].length > self.text_capacity:
-                self.reserve(run[i].length)
+            self.make_room(run[i].length)
             numbers[i] = self.add(run[i])
         return 0
 
@@ -230,6 +229,11 @@ cdef class SymbolTable:
             self.count += 1
         return self.slots[slot]
 
+    cdef inline int make_room(self, Py_ssize_t length) except -1 nogil:
+        if self.count == self.capacity or self.text_size + length >= self.text_capacity:
+            self.reserve(length)
+        return 0
+
     cdef int reserve(self, Py_ssize_t length) except -1 nogil:
         """Makes room for one more symbol of this length."""
         cdef Py_ssize_t i, slot, capacity = max(64, 2 * self.count), text_capacity = 2 * self.text_size + length + 512
@@ -247,6 +251,94 @@ cdef class SymbolTable:
             while self.slots[slot] >= 0:
                 slot = (slot + 1) & (4 * capacity - 1)
             self.slots[slot] = i
+        return 0
+
+
+cdef struct Entry:
+    int64_t key
+    int32_t number  # plus one, or 0 in a free slot
+    int32_t uses
+
+
+@cython.final
+cdef class KeyCounter:
+    """Numbers 64-bit keys in order of first appearance, and counts their uses. It starts with `keys` and `uses`."""
+
+    cdef Entry* entries  # open addressing
+    cdef Py_ssize_t count, size
+
+    def __cinit__(self, const int64_t[::1] keys=None, const int32_t[::1] uses=None):
+        cdef Py_ssize_t i, n = 0 if keys is None else keys.shape[0]
+        if n and (uses is None or uses.shape[0] != n):
+            raise ValueError("each key needs a count")
+        self.reserve(n)
+        for i in range(n):
+            self.entry(keys[i]).uses = uses[i]
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.entries)
+
+    def __len__(self):
+        return self.count
+
+    def number(self, const int64_t[::1] keys not None):
+        """Each key's number, and the places of those that are new."""
+        cdef Py_ssize_t i, n = keys.shape[0], before = self.count
+        result, places = np.empty(n, np.int32), np.empty(n, np.int64)
+        cdef int32_t[::1] numbers = result
+        cdef int64_t[::1] new = places
+        cdef Entry* entry
+        for i in range(n):
+            if 3 * self.count >= 2 * self.size:
+                self.reserve(self.count + 1)
+            PREFETCH(self.entries + self.home(keys[min(i + 16, n - 1)]))
+            new[self.count - before] = i
+            entry = self.entry(keys[i])
+            entry.uses += entry.uses < INT32_MAX
+            numbers[i] = entry.number - 1
+        return result, places[: self.count - before]
+
+    def counted(self):
+        """The keys and their uses, by number."""
+        result = np.empty(self.count, np.int64), np.empty(self.count, np.int32)
+        cdef int64_t[::1] keys = result[0]
+        cdef int32_t[::1] uses = result[1]
+        cdef Entry entry
+        for entry in self.entries[: self.size]:
+            if entry.number:
+                keys[entry.number - 1], uses[entry.number - 1] = entry.key, entry.uses
+        return result
+
+    cdef inline Py_ssize_t home(self, int64_t key) noexcept:
+        return scramble(key) & (self.size - 1)
+
+    cdef inline Entry* slot(self, int64_t key) noexcept:
+        """Where the key is, or else the free slot where it would go."""
+        cdef Py_ssize_t at = self.home(key)
+        while self.entries[at].key != key and self.entries[at].number:
+            at = (at + 1) & (self.size - 1)
+        return self.entries + at
+
+    cdef inline Entry* entry(self, int64_t key) noexcept:
+        """The key's own. There must be room for it, in case it is new."""
+        cdef Entry* entry = self.slot(key)
+        if not entry.number:
+            self.count += 1
+            entry.key, entry.number = key, self.count
+        return entry
+
+    cdef int reserve(self, Py_ssize_t count) except -1:
+        """Makes room for so many keys."""
+        cdef Entry* old = self.entries
+        cdef Py_ssize_t i, old_size = self.size, size = 64
+        while 3 * count >= 2 * size:
+            size *= 2
+        self.entries = <Entry*>memset(resized(NULL, size * sizeof(Entry)), 0, size * sizeof(Entry))
+        self.size = size
+        for i in range(old_size):
+            if old[i].number:
+                self.slot(old[i].key)[0] = old[i]
+        PyMem_RawFree(old)
         return 0
 
 

@@ -25,4 +25,5 @@ def parse(
     rivals: NDArray[np.uint8] | None = None,
     first_look: Weights | None = None,
     margin: float = 0,
+    chosen: NDArray[np.bool_] | None = None,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]: ...

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport logf
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from rbmfeat.ext.common.cpu cimport LOWEST_BIT
 from rbmfeat.ext.transition.partial cimport choose_root, merge_arcs, restrict_moves
@@ -237,14 +237,17 @@ cdef void finish(const State* s, const Tree* given, bint single_root, Result out
             out.labels[node], out.confidences[node] = -1, 0
 
 
-cdef int parse_with_beam(Scorer scorer, Py_ssize_t width, TreeReader reader, bint confidence, Result out) except -1:
+cdef int parse_with_beam(
+    Scorer scorer, const int64_t[::1] sentences, Py_ssize_t width, TreeReader reader, bint confidence, Result out
+) except -1:
     cdef Beam beam = Beam(scorer, width)
     cdef Step* steps = scorer.new_steps(width)
     cdef const Tree* given = NULL
-    cdef Py_ssize_t number
+    cdef Py_ssize_t i, number
     beam.confidence = confidence
     with nogil:
-        for number in range(scorer.extractor.inputs.n_sentences):
+        for i in range(sentences.shape[0]):
+            number = sentences[i]
             if reader is not None:
                 given = reader.load(number)
             beam.start(scorer.load(&scorer.extractor.sentence, number))
@@ -317,13 +320,14 @@ cdef Attachment* new_attachments(Scorer scorer, Py_ssize_t count) except NULL:
 @cython.final
 @cython.internal
 cdef class GreedyDecoder:
-    """Parses the sentences of a scorer's inputs, a batch at a time and in step, and writes their trees to `out`.
+    """Parses some `sentences` of a scorer's inputs, a batch at a time and in step, and writes their trees to `out`.
 
     A `first_look` scores each state before that scorer does, and decides alone if its best class leads by `margin`.
     There are then lanes for two batches, so that one of the two scorers always has a whole batch waiting.
     """
 
     cdef Scorer scorer, first_look
+    cdef const int64_t[::1] sentences
     cdef float margin
     cdef Lane lanes[2 * BATCH]
     cdef Queue unseen, in_doubt
@@ -333,11 +337,12 @@ cdef class GreedyDecoder:
     cdef float* scratch
     cdef Result out
 
-    def __cinit__(self, Scorer scorer, TreeReader given, bint confidence, Scorer first_look, float margin):
+    def __cinit__(self, Scorer scorer, sentences, TreeReader given, bint confidence, Scorer first_look, float margin):
         cdef Inputs inputs = scorer.extractor.inputs
         cdef Py_ssize_t i
         self.scorer, self.confidence, self.first_look, self.margin = scorer, confidence, first_look, margin
-        self.n_lanes = min(inputs.n_sentences, BATCH if first_look is None else 2 * BATCH)
+        self.sentences = sentences
+        self.n_lanes = min(len(sentences), BATCH if first_look is None else 2 * BATCH)
         self.scratch = <float*>allocate(scorer.arrays, scorer.classes.width * sizeof(float))
         if scorer.rivals != NULL:
             self.rival_sets = new_rival_sets(scorer)
@@ -349,7 +354,7 @@ cdef class GreedyDecoder:
             if scorer.rivals != NULL:
                 self.lanes[i].attachments = new_attachments(scorer, inputs.longest + 1)
             if given is not None:
-                reader = TreeReader(np.asarray(given.heads), np.asarray(given.labels), np.asarray(given.starts))
+                reader = given.copy()
                 scorer.arrays.append(reader)
                 self.lanes[i].reader = <void*>reader
 
@@ -419,12 +424,14 @@ cdef class GreedyDecoder:
 
     cdef inline void go_on(self, Lane* lane) noexcept nogil:
         """Queues the lane, with a new sentence if its own is finished. If there is none, it closes."""
+        cdef Py_ssize_t number
         while not lane.legal:
-            if self.unread == self.scorer.extractor.inputs.n_sentences:
+            if self.unread == self.sentences.shape[0]:
                 return
+            number = self.sentences[self.unread]
             if lane.reader != NULL:
-                lane.given = (<TreeReader>lane.reader).load(self.unread)
-            self.scorer.system.start(lane.state, self.scorer.load(&lane.sentence, self.unread))
+                lane.given = (<TreeReader>lane.reader).load(number)
+            self.scorer.system.start(lane.state, self.scorer.load(&lane.sentence, number))
             self.unread, lane.clashes = self.unread + 1, 0
             self.go_to_next_choice(lane)
         join(&self.in_doubt if self.first_look is None else &self.unseen, lane)
@@ -452,7 +459,7 @@ cdef class GreedyDecoder:
 
 def parse(
     Weights weights not None, Inputs inputs not None, poll, Memo memo, Py_ssize_t width, TreeReader given,
-    bint confidence, const uint8_t[:, ::1] rivals=None, Weights first_look=None, float margin=0,
+    bint confidence, const uint8_t[:, ::1] rivals=None, Weights first_look=None, float margin=0, chosen=None,
 ):
     """Each word's head, label and confidence. `given` holds the arcs to keep, or is None.
 
@@ -461,9 +468,13 @@ def parse(
     a label that has a rival must be its own.
 
     Greedy parsing takes the best class by the weights `first_look`, if any, wherever that leads by `margin`.
+    If `chosen` flags some sentences, only those are parsed, and the others' words get zeros.
     """
-    heads, labels = np.empty((2, inputs.n_words + 1), np.int32)
-    confidences = np.empty(inputs.n_words + 1, np.float32)
+    if chosen is not None and np.shape(chosen) != (inputs.n_sentences,):
+        raise ValueError("each sentence needs a flag")
+    sentences = np.arange(inputs.n_sentences) if chosen is None else np.flatnonzero(chosen)
+    heads, labels = np.zeros((2, inputs.n_words + 1), np.int32)
+    confidences = np.zeros(inputs.n_words + 1, np.float32)
     if given is not None and not np.array_equal(given.starts, inputs.starts):
         raise ValueError("the given trees are of other sentences")
     cdef int32_t[::1] head_view = heads, label_view = labels
@@ -479,10 +490,10 @@ def parse(
     cdef GreedyDecoder decoder
     if width == 1:
         first_scorer = None if first_look is None else Scorer(first_look, inputs, poll)
-        decoder = GreedyDecoder(scorer, given, confidence, first_scorer, margin)
+        decoder = GreedyDecoder(scorer, sentences, given, confidence, first_scorer, margin)
         decoder.out = out
         with nogil:
             decoder.run()
     else:
-        parse_with_beam(scorer, width, given, confidence, out)
+        parse_with_beam(scorer, sentences, width, given, confidence, out)
     return heads[1:], labels[1:], confidences[1:]

@@ -54,6 +54,8 @@ cdef class TreeReader:
     cdef int32_t[:, ::1] memory
     cdef Tree tree
 
+    cdef make_room(self, Py_ssize_t nodes)
+    cdef TreeReader copy(self)
     cdef Tree* load(self, Py_ssize_t sentence) noexcept nogil
 
 

@@ -8,9 +8,9 @@ ARC_MOVES: frozenset[int]
 
 @final
 class TreeReader:
-    def __new__(
-        cls, heads: NDArray[np.int32], labels: NDArray[np.int32], starts: NDArray[np.int64]
-    ) -> Self: ...
+    def __init__(
+        self, heads: NDArray[np.int32], labels: NDArray[np.int32], starts: NDArray[np.int64]
+    ) -> None: ...
 
 class System:
     allow_root: bool

@@ -21,13 +21,23 @@ ARC_MOVES = frozenset(move for move in range(N_MOVES) if is_arc(move))  # those 
 cdef class TreeReader:
     """One thread's view of some trees, a sentence at a time. The trees must have no cycle."""
 
-    def __cinit__(self, heads, labels, starts):
-        cdef Py_ssize_t i
+    def __init__(self, heads, labels, starts):
         lengths = np.diff(starts)
         if not len(heads) == len(labels) == starts[len(lengths)] or (heads > np.repeat(lengths, lengths)).any():
             raise ValueError("the trees do not fit the sentences")
         self.heads, self.labels, self.starts = heads, labels, starts
-        self.memory = np.zeros((13, lengths.max(initial=0) + 2), np.int32)
+        self.make_room(lengths.max(initial=0) + 2)
+
+    cdef TreeReader copy(self):
+        """Another view of the same trees."""
+        cdef TreeReader reader = TreeReader.__new__(TreeReader)
+        reader.heads, reader.labels, reader.starts = self.heads, self.labels, self.starts
+        reader.make_room(self.memory.shape[1])
+        return reader
+
+    cdef make_room(self, Py_ssize_t nodes):
+        cdef Py_ssize_t i
+        self.memory = np.zeros((13, nodes), np.int32)
         cdef int32_t* at[13]
         for i in range(13):
             at[i] = &self.memory[i, 1]  # so that node -1 has a place

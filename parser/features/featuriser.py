@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -211,8 +211,9 @@ class Featuriser:
                 raise RbmfeatError(cause, treebank.name)
             if column not in cache:
                 cache[column] = TypeCache()
-            ids, strings = raw[column] = treebank.column(column)
-            found = cache[column].look_up(strings, partial(self.of_types, column))
+            ids, types = treebank.types(column)
+            raw[column] = Column(ids, cast(Sequence[str], types.values))
+            found = cache[column].look_up(types, partial(self.of_types, column))
             (codes, *vectors), (places, _, names) = found.tables, self._per_type[column]
             type_rows[column] = found.rows.take(ids)
             spread_codes(codes, type_rows[column], columns, places)

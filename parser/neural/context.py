@@ -15,12 +15,13 @@ from rbmfeat.core.byte_matrix import ByteMatrix
 from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.settings import Dropout, Range, resolved
+from rbmfeat.ext.neural.quantised import sum_scaled_rows
 from rbmfeat.ext.transition.templates import FIRST_SYMBOL
 from rbmfeat.parser.features.featuriser import Cache, Featuriser
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.neural.lstm import LSTMWeights
 from rbmfeat.parser.neural.optimiser import Adam
-from rbmfeat.parser.neural.quantised import ROWS_IN_CACHE, QuantisedLSTM, States
+from rbmfeat.parser.neural.quantised import QuantisedLSTM, States
 from rbmfeat.parser.sources import Batch, LearnedSource, Scaling, Sources, View
 from rbmfeat.parser.sources.learned import Backward, Floats
 from rbmfeat.parser.treebank.columns import offsets
@@ -46,6 +47,8 @@ class _Quantised(NamedTuple):
     """The weights of one `revision` in 8 bits, and the x of each word type."""
 
     revision: int
+    rows: NDArray[np.int8]
+    row_scales: Floats
     projections: list[ByteMatrix]
     lstm: QuantisedLSTM
     types: TypeCache
@@ -115,9 +118,9 @@ class ContextLayer(LearnedSource):
         """The states, as bytes."""
         quantised, starts = self._in_8_bits(), batch.treebank.starts
         if all(source.per_type and source.column == "FORM" for source in self.featuriser.sources):
-            ids, forms = batch.treebank.column("FORM")
+            ids, forms = batch.treebank.types("FORM")
             rows, (known,), _ = quantised.types.look_up(forms, self._of_forms)
-            x = known[rows]
+            x = known.take(rows, axis=0)
         else:
             codes, vectors = self.encoded(batch)
             x = self._inputs(codes, [matrix[rows] for matrix, rows in vectors])
@@ -135,11 +138,9 @@ class ContextLayer(LearnedSource):
     def _inputs(self, codes: NDArray[np.int32], vectors: list[Floats]) -> Floats:
         """x, for each row of codes and of vectors."""
         quantised = self._in_8_bits()
-        rows = self.rows_of(codes)
-        x = np.zeros((len(codes), self.settings.context_width), np.float32)
-        for first in range(0, len(x), ROWS_IN_CACHE):
-            some = rows[first : first + ROWS_IN_CACHE].T
-            (self.rows[some] * self.row_scales[some]).sum(axis=0, out=x[first : first + ROWS_IN_CACHE])
+        x = sum_scaled_rows(
+            quantised.rows, quantised.row_scales.ravel(), np.ascontiguousarray(self.rows_of(codes))
+        )
         for projection, own in zip(quantised.projections, vectors, strict=True):
             x += projection.times(VECTOR_GAIN * own)
         return x
@@ -150,8 +151,17 @@ class ContextLayer(LearnedSource):
                 ByteMatrix(self.weights[f"projection {i}"]) for i in range(len(self.featuriser.dims))
             ]
             lstm = QuantisedLSTM(self.lstm_weights(self.weights))
-            self._quantised = _Quantised(self.revision, projections, lstm, TypeCache(_CACHED_TYPES))
+            self._quantised = _Quantised(
+                self.revision, *self._byte_rows(), projections, lstm, TypeCache(_CACHED_TYPES)
+            )
         return self._quantised
+
+    def _byte_rows(self) -> tuple[NDArray[np.int8], Floats]:
+        """`rows` and `row_scales` as they are after training."""
+        if self.rows.dtype == np.int8:
+            return self.rows, self.row_scales
+        scales = np.maximum(np.abs(self.rows).max(axis=1, keepdims=True) / 127, np.float32(1e-20))
+        return np.rint(self.rows / scales).astype(np.int8), scales
 
     # Training.
 
@@ -175,8 +185,7 @@ class ContextLayer(LearnedSource):
 
     def finish_training(self) -> None:
         """Rounds the weights as a file does, so that saving changes no parse."""
-        self.row_scales = np.maximum(np.abs(self.rows).max(axis=1, keepdims=True) / 127, np.float32(1e-20))
-        self.rows = np.rint(self.rows / self.row_scales).astype(np.int8)
+        self.rows, self.row_scales = self._byte_rows()
         self.weights = {
             name: self.weights[name].astype(np.float16).astype(np.float32) for name in self.shapes()
         }

@@ -19,8 +19,6 @@ from rbmfeat.parser.neural.lstm import Floats, LSTMWeights
 States = NDArray[np.int8]
 Table = NDArray[np.int16]
 
-ROWS_IN_CACHE = 128  # word types whose floats are made at a time
-
 
 def states_as_floats(states: States) -> Floats:
     """The numbers, from -1 to 1, that byte states stand for."""
@@ -58,14 +56,7 @@ class QuantisedLSTM:
 
     def first_sums(self, x: Floats) -> Table:
         """(rows, 8 * units): all that the first layer needs of each row of `x`, (rows, inputs)."""
-        table = np.empty((len(x), len(self._first_bias)), np.int16)
-        for first in range(0, len(x), ROWS_IN_CACHE):
-            sums = self._first_input.times_floats(
-                np.ascontiguousarray(x[first : first + ROWS_IN_CACHE]), poll
-            )
-            sums += self._first_bias
-            table[first : first + ROWS_IN_CACHE] = _rounded(sums)
-        return table
+        return self._first_input.times_floats(np.ascontiguousarray(x), poll, self._first_bias)
 
     def run(self, table: Table, rows: NDArray[np.int32], starts: NDArray[np.int64]) -> States:
         """The last layer's states, with a row for each word: forwards, then backwards.
@@ -90,5 +81,4 @@ def _half(array: NDArray, side: int) -> NDArray:
 
 
 def _rounded(sums: Floats) -> Table:
-    """`sums` is used up."""
-    return np.rint(sums.clip(-32768, 32767, out=sums), out=sums).astype(np.int16)
+    return np.rint(sums.clip(-32768, 32767)).astype(np.int16)

@@ -53,7 +53,7 @@ class RealVectors(VectorSource):
     def of_types(self, strings: Sequence[str]) -> NDArray[np.float32]:
         distinct = Column.of(strings)
         found = self._rows.look_up(distinct.strings, lambda new: [self.vectors.lookup(new)])
-        return self.vectors.matrix[found.tables[0][found.rows][distinct.ids]]
+        return self.vectors.matrix.take(found.tables[0][found.rows][distinct.ids], axis=0)
 
     @cached_property
     def _rows(self) -> TypeCache:

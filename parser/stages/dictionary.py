@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.core.caches import Pairs
+from rbmfeat.core.caches import Pairs, Types
 from rbmfeat.core.container import Stored, require
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.models import Training
@@ -69,6 +69,10 @@ class Dictionary:
         """The number of each word's pair of a form, as written, and a tag; and the distinct pairs."""
         return treebank.column("FORM").pairs(treebank.column_or_blank(self.tag_column))
 
+    def types(self, treebank: Treebank) -> tuple[NDArray[np.int32], Types]:
+        """The same, for a `TypeCache`."""
+        return treebank.types("FORM", self.tag_column)
+
     def to_stored(self) -> dict[str, Any]:
         forms, tags, values, counts = zip(*self.entries(), strict=True)
         columns = {"forms": Column.of(forms), "tags": Column.of(tags), "values": Column.of(values)}
@@ -97,8 +101,8 @@ class Dictionary:
 
 def label_limits(ids: NDArray[np.int32], labels: Sequence[str]) -> LabelLimits:
     """Word w may have the labels `labels[ids[w]]`, which are joined by line ends."""
-    sets, distinct_labels = Column.of(labels)
-    return LabelLimits(sets[ids], [own.split("\n") for own in distinct_labels])
+    sets, distinct_labels = Column(ids, labels).take()
+    return LabelLimits(sets, [own.split("\n") for own in distinct_labels])
 
 
 def value_for(form: str, value: str) -> str:

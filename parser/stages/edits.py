@@ -52,14 +52,21 @@ class Edit(NamedTuple):
         cased = _CASES[self.case](form)
         return without_accent(cased, self.accent) if self.accent else cased
 
+    @property
+    def reader(self) -> Callable[[str], str]:
+        """The quickest function that does what `source` does."""
+        return self.source if self.accent else _CASES[self.case]
+
     def apply(self, form: str) -> str | None:
         """The lemma, or None if the rule does not fit the form."""
         return self.apply_to_source(self.source(form))
 
     def apply_to_source(self, word: str) -> str | None:
         """The same for what `source` gave."""
+        if not word.startswith(self.old_start):
+            return None
         end = len(word) - len(self.old_end)
-        if end < len(self.old_start) or not (word.startswith(self.old_start) and word.endswith(self.old_end)):
+        if end < len(self.old_start) or not word.endswith(self.old_end):
             return None
         lemma = self.new_start + word[len(self.old_start) : end] + self.new_end
         if not self.accent:

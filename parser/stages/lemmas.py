@@ -3,8 +3,9 @@
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,9 @@ _KEEP = Edit("same", "", "", "", "")
 _KEEP_LABEL = str(_KEEP)
 
 Candidates = dict[str, str]  # each label's lemma
-_Made = list[tuple[str, str]]  # rules' labels, each with the lemma that the rule makes
-# Each rule's label, old start and new end, and the rule itself unless it changes nothing but the end.
-_Rules = list[tuple[str, str, str, Edit | None]]
+# Each rule's label and new end, and the rule itself unless it changes nothing but the end.
+_Rules = list[tuple[str, str, Edit | None]]
+_Group = tuple[Callable[[str], str], dict[str, _Rules]]
 
 
 def frequent_edits(dictionary: Dictionary) -> list[tuple[str, Edit]]:
@@ -58,17 +59,7 @@ class Lemmas:
         self, dictionary: Dictionary, edits: Sequence[tuple[str, Edit]], vocabulary: WordVectors | None = None
     ) -> None:
         self.dictionary, self.edits, self.vocabulary = dictionary, edits, vocabulary
-        # Per tag, the rules that read a form alike (one of which is the key), with their labels, by the
-        # ending that they need. Every shorter ending has an entry too, so a search stops where none is.
-        self._by_ending: dict[str, dict[Edit, dict[str, _Rules]]] = defaultdict(dict)
-        for tag, edit in edits:
-            endings = self._by_ending[tag].setdefault(_KEEP._replace(case=edit.case, accent=edit.accent), {})
-            for start in range(len(edit.old_end) + 1):
-                endings.setdefault(edit.old_end[start:], [])
-            is_plain = not (edit.old_start or edit.new_start or edit.accent)
-            endings[edit.old_end].append(
-                (str(edit), edit.old_start, edit.new_end, None if is_plain else edit)
-            )
+        self._groups = _grouped(edits)
         self._known = TypeCache()
 
     @cached_property
@@ -81,33 +72,31 @@ class Lemmas:
 
     def limits(self, treebank: Treebank) -> LabelLimits:
         """The labels of each word's candidates."""
-        ids, pairs = self.dictionary.pairs(treebank)
+        ids, pairs = self.dictionary.types(treebank)
         rows, (labels, _, _), _ = self._known.look_up(pairs, self._options)
         return label_limits(ids, labels[rows].tolist())
 
     def chosen(self, treebank: Treebank, labels: Column) -> Column:
         """Each word's lemma: that of its label, or else its first candidate."""
-        ids, pairs = self.dictionary.pairs(treebank)
+        ids, pairs = self.dictionary.types(treebank)
         rows, (_, firsts, candidates), _ = self._known.look_up(pairs, self._options)
-        lemmas = firsts[rows].tolist()
         words = np.flatnonzero(candidates[rows].astype(bool)[ids])  # those that have a choice
         choices, keys = distinct(rows[ids[words]].astype(np.int64) * len(labels.strings) + labels.ids[words])
-        ids[words] = len(lemmas) + choices
         own_rows, own_labels = np.divmod(keys, len(labels.strings))
-        for own, label, first in zip(
-            candidates[own_rows], picked(labels.strings, own_labels), firsts[own_rows], strict=True
-        ):
-            lemmas.append(own.get(label) or first)
-        return Column(ids, lemmas)
+        picks = candidates[own_rows].tolist(), picked(labels.strings, own_labels), firsts[own_rows].tolist()
+        ids = ids.copy()
+        ids[words] = len(rows) + choices
+        return Column(ids, [*firsts[rows].tolist(), *map(dict.get, *picks)])
 
     def _options(self, pairs: list[Pair]) -> list[NDArray[Any]]:
         """For each pair: its labels, its first lemma, and its candidates if there are several."""
-        found = [self._find(form, tag) for form, tag in pairs]
-        return [
-            objects([sys.intern("\n".join(own)) if len(own) > 1 else _NO_CHOICE for own in found]),
-            objects([next(iter(own.values())) for own in found]),
-            objects([own if len(own) > 1 else None for own in found]),
-        ]
+        labels, firsts, several = [], [], []
+        for own in starmap(self._find, pairs):
+            has_choice = len(own) > 1
+            labels.append(sys.intern("\n".join(own)) if has_choice else _NO_CHOICE)
+            firsts.append(next(iter(own.values())))
+            several.append(own if has_choice else None)
+        return [objects(labels), objects(firsts), objects(several)]
 
     def in_training(self, written: str, tag: str) -> Candidates:
         """The candidates to learn from. A rare word counts as unseen, and may take any rule that fits."""
@@ -118,11 +107,13 @@ class Lemmas:
         return self._of_lower_case(form, tag) or self._candidates(self._by_rule(form, tag), written)
 
     def _find(self, written: str, tag: str) -> Candidates:
-        form, as_written = plain(written), unicodedata.normalize("NFC", written)
-        if form == "_" or is_address(form):
+        form = as_written = written
+        if not written.isascii():
+            form, as_written = plain(written), unicodedata.normalize("NFC", written)
+        if not form.isalpha() and (form == "_" or is_address(form)):
             return {_KEEP_LABEL: as_written}
         own = self.dictionary.counts.get((form, tag))
-        if own and not self._is_stray(form, tag):
+        if own and (form.islower() or not self._is_stray(form, tag)):
             has_plain_lemma = form in own  # as where the treebank gives ’s the lemma 's
             return _ranked(own, form if has_plain_lemma else as_written)
         return self._of_lower_case(form, tag) or self._candidates(self._likely(form, tag), written)
@@ -143,41 +134,40 @@ class Lemmas:
             return {}
         return _ranked(self.dictionary.counts[lower, tag], lower) | {_KEEP_LABEL: form}
 
-    def _likely(self, form: str, tag: str) -> _Made:
+    def _likely(self, form: str, tag: str) -> Candidates:
         """What the rules make of an unseen form. If some of that is known, only that and the form stay."""
         made, lower = self._by_rule(form, tag), _lower(form)
-        lemmas = {lemma for _, lemma in made}
-        if lemmas <= {form, lower}:  # as for most words
+        lemmas = set(made.values())
+        others = [lemma for lemma in lemmas if lemma != form and lemma != lower and _lower(lemma) != lower]
+        if not others:  # as for most words
             return made
-        known = self._of_tag.get(tag, set()) & lemmas
+        known = lemmas & self._of_tag.get(tag, set())
         if not known and self.vocabulary:
             known = set(filter(self.vocabulary.__contains__, lemmas))
-        return [
-            (label, lemma) for label, lemma in made if not known or lemma in known or _lower(lemma) == lower
-        ]
+        if not known:
+            return made
+        return {label: lemma for label, lemma in made.items() if lemma in known or lemma not in others}
 
     @staticmethod
-    def _candidates(made: _Made, written: str) -> Candidates:
+    def _candidates(made: Candidates, written: str) -> Candidates:
         """A lemma that is the form keeps the form's marks as they were written."""
         if written.isascii():
-            return dict(made)
+            return made
         form, as_written = plain(written), unicodedata.normalize("NFC", written)
-        return {label: as_written if lemma == form else lemma for label, lemma in made}
+        return {label: as_written if lemma == form else lemma for label, lemma in made.items()}
 
-    def _by_rule(self, form: str, tag: str) -> _Made:
-        """The label and the lemma of each rule that fits."""
-        made = []
-        for group, endings in self._by_ending.get(tag, {}).items():
-            word = group.source(form)
-            for start in range(len(word), -1, -1):
-                if (rules := endings.get(word[start:])) is None:
-                    break
-                for label, old_start, new_end, edit in rules:
-                    if old_start and not word.startswith(old_start):
-                        continue
+    def _by_rule(self, form: str, tag: str) -> Candidates:
+        """What each rule that fits makes of the form."""
+        made = {}
+        for source, endings in self._groups.get(tag, ()):
+            word = source(form)
+            start = len(word)
+            while start >= 0 and (rules := endings.get(word[start:])) is not None:
+                for label, new_end, edit in rules:
                     if lemma := edit.apply_to_source(word) if edit else word[:start] + new_end:
-                        made.append((label, unicodedata.normalize("NFC", lemma)))
-        return made or [(_KEEP_LABEL, form)]
+                        made[label] = lemma if lemma.isascii() else unicodedata.normalize("NFC", lemma)
+                start -= 1
+        return made or {_KEEP_LABEL: form}
 
 
 class ReleasedLemmas(Lemmas):
@@ -189,13 +179,28 @@ class ReleasedLemmas(Lemmas):
             return _ranked(own, unicodedata.normalize("NFC", written))
         return self._of_lower_case(form, tag) or self._candidates(self._likely(form, tag), written)
 
-    def _likely(self, form: str, tag: str) -> _Made:
+    def _likely(self, form: str, tag: str) -> Candidates:
         made, known = self._by_rule(form, tag), self._of_tag.get(tag, set())
-        return [(label, lemma) for label, lemma in made if lemma in known] or made
+        return {label: lemma for label, lemma in made.items() if lemma in known} or made
+
+
+def _grouped(edits: Sequence[tuple[str, Edit]]) -> dict[str, list[_Group]]:
+    """Per tag, the rules that read a form alike: how they do, and the rules by the ending that they need.
+
+    Every shorter ending has an entry too, so a search stops where none is.
+    """
+    groups: dict[str, dict[Edit, dict[str, _Rules]]] = defaultdict(dict)
+    for tag, edit in edits:
+        endings = groups[tag].setdefault(_KEEP._replace(case=edit.case, accent=edit.accent), {})
+        for start in range(len(edit.old_end) + 1):
+            endings.setdefault(edit.old_end[start:], [])
+        is_plain = not (edit.old_start or edit.new_start or edit.accent)
+        endings[edit.old_end].append((str(edit), edit.new_end, None if is_plain else edit))
+    return {tag: [(edit.reader, endings) for edit, endings in own.items()] for tag, own in groups.items()}
 
 
 def _lower(form: str) -> str:
-    return unicodedata.normalize("NFC", form.lower())
+    return form.lower() if form.isascii() else unicodedata.normalize("NFC", form.lower())
 
 
 def _ranked(counts: dict[str, int], form: str) -> Candidates:

@@ -77,7 +77,10 @@ class Morphology(TaggingStage):
     def _adopt(self, dictionary: Dictionary) -> None:
         totals: dict[str, int] = defaultdict(int)
         of_tag: dict[str, dict[str, None]] = defaultdict(dict)
-        for (_, tag), counts in dictionary.counts.items():
+        self._of_common: dict[tuple[str, str], str] = {}
+        for (form, tag), counts in dictionary.counts.items():
+            if sum(counts.values()) >= _COMMON:
+                self._of_common[form, tag] = "\n".join(counts)
             for value, count in counts.items():
                 totals[value] += count
                 of_tag[tag][value] = None
@@ -96,7 +99,7 @@ class Morphology(TaggingStage):
         return min(self._learned, key=lambda known: len(attributes.symmetric_difference(known.split("|"))))
 
     def limits(self, treebank: Treebank) -> LabelLimits:
-        ids, pairs = self.dictionary_.pairs(treebank)
+        ids, pairs = self.dictionary_.types(treebank)
         found = self._known_choices.look_up(
             pairs, lambda new: [objects([self._choices(*pair) for pair in new])]
         )
@@ -117,8 +120,7 @@ class Morphology(TaggingStage):
         return LabelLimits(sets, [*limits.choices, *narrower])
 
     def _choices(self, form: str, tag: str) -> str:
-        seen = self.dictionary_.counts.get((plain(form), tag), {})
-        return "\n".join(seen) if sum(seen.values()) >= _COMMON else self._of_tag.get(tag, "")
+        return self._of_common.get((plain(form), tag)) or self._of_tag.get(tag, "")
 
     def columns_of(self, labels: Column, treebank: Treebank) -> Mapping[str, Column]:
         return {"FEATS": labels}

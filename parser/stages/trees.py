@@ -7,14 +7,12 @@ from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError, choose
 from rbmfeat.core.estimator import estimator
 from rbmfeat.core.settings import Choice, MinCount, checked
 from rbmfeat.ext.transition.scoring import Memo
-from rbmfeat.ext.transition.systems import TreeReader
 from rbmfeat.parser.features import FeatureModel, FeaturesLike
 from rbmfeat.parser.features.compiler import NULL_VALUES, CompiledFeatures
 from rbmfeat.parser.features.inputs import InputReport
@@ -32,7 +30,7 @@ from rbmfeat.parser.transition.annotation import (
     with_confidences,
     with_given_labels,
 )
-from rbmfeat.parser.transition.classifier import Classifier, Decisions
+from rbmfeat.parser.transition.classifier import Classifier
 from rbmfeat.parser.transition.reattaching import reattached
 from rbmfeat.parser.transition.systems import ALGORITHMS, DEFAULT_ALGORITHM, SYSTEMS, TransitionSystem
 from rbmfeat.parser.transition.unique import learn_rivals
@@ -168,25 +166,22 @@ class TreeStage(ClassifierStage):
         hurry: float | None = None,
     ) -> Annotator:
         width = self.settings_["beam"] if beam is None else checked("beam", beam, BeamWidth)
-        classify = functools.partial(
-            self.classifier_.classify,
-            beam=width,
-            confidence=confidence,
-            rivals=self.labelling_.rival_table,
-            hurry=self.hurry_in_use(hurry),
-        )
+        rivals, share = self.labelling_.rival_table, self.hurry_in_use(hurry)
 
         def annotate(batch: Batch, report: InputReport) -> Batch:
             treebank = batch.treebank
             given = given_arcs(treebank, self.classifier_.system.single_root) if partial else None
             numbered = self.labelling_.numbered(given) if given else None
-            decisions = classify(batch, report, given=tree_reader(numbered) if numbered else None)
-
-            def parse_again(sentences: NDArray[np.bool_], kept: TreeReader) -> Decisions:
-                return classify(batch.select(sentences), given=kept)
-
+            decide = functools.partial(
+                self.classifier_.decider(batch, report),
+                width,
+                confidence=confidence,
+                rivals=rivals,
+                hurry=share,
+            )
+            decisions = decide(given=tree_reader(numbered) if numbered else None)
             if self.reattaches_:
-                decisions = reattached(decisions, treebank.starts, numbered, parse_again)
+                decisions = reattached(decisions, treebank.starts, numbered, decide)
             trees = self.labelling_.trees(decisions, treebank.starts, given)
             parsed = with_trees(treebank, with_given_labels(trees, given) if given else trees)
             return batch.annotated(with_confidences(parsed, decisions.confidences) if confidence else parsed)

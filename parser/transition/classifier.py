@@ -1,6 +1,6 @@
 """What parsers and taggers have in common: features and weights that choose a transition system's moves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from itertools import chain, repeat
@@ -131,16 +131,21 @@ class Classifier:
         beam: int = 1,
         given: TreeReader | None = None,
         confidence: bool = False,
-        rivals: NDArray[np.uint8] | None = None,
-        hurry: float = 0,
+        **options: Any,
     ) -> Decisions:
-        """Encodes a batch and decides, with what is remembered from earlier ones. Weights must be final."""
+        """Encodes a batch and decides, with the options of `decide`. Weights must be final."""
+        return self.decider(batch, report, limits)(beam, given=given, confidence=confidence, **options)
+
+    def decider(
+        self, batch: Batch, report: InputReport | None = None, limits: LabelLimits | None = None
+    ) -> Callable[..., Decisions]:
+        """`decide` for this batch, with what this thread remembers from earlier ones, until it starts another."""
         inputs, columns = self.encode(batch)
         if limits:
             limits.apply(inputs, self.features.label_numbers)
         if report:
             report.check(batch.treebank, self.features.featuriser, columns)
-        return self.decide(inputs, beam, self._memo(inputs, columns), given, confidence, rivals, hurry)
+        return partial(self.decide, inputs, memo=self._memo(inputs, columns))
 
     def _memo(self, inputs: Inputs, columns: FeatureColumns) -> Memo | None:
         """This thread's, cleared if the vectors have new numbers. A layer's states alone need none."""
@@ -161,14 +166,16 @@ class Classifier:
         confidence: bool = False,
         rivals: NDArray[np.uint8] | None = None,
         hurry: float = 0,
+        chosen: NDArray[np.bool_] | None = None,
     ) -> Decisions:
         """`rivals` flags the pairs of labels that no head is to have. Labels in `given` count towards it.
 
         Without a beam, the first look may change the results of `hurry` percent of the words.
+        If `chosen` flags some sentences, the others get no results.
         """
         first, margin = self.early_stop(hurry)
         arguments = self.weights, inputs, poll, memo, beam, given, confidence, rivals
-        return Decisions(*decoding.parse(*arguments, first.weights if first else None, margin))
+        return Decisions(*decoding.parse(*arguments, first.weights if first else None, margin, chosen))
 
     def early_stop(self, hurry: float) -> tuple["Classifier | None", float]:
         """The classifier that looks first, if any, and the margin by which it decides alone."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbmfeat.core.caches import Pairs, picked
+from rbmfeat.core.caches import Pairs, as_list, picked
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.ext.text import symbols
 from rbmfeat.ext.text.strings import numbered
@@ -49,8 +49,8 @@ class Column(NamedTuple):
 
     def mapped(self, function: Callable[[str], str]) -> "Column":
         """The function's results, which it computes once per distinct value."""
-        results = Column.of(list(map(function, self.strings)))
-        return Column(results.ids.take(self.ids), results.strings)
+        ids, results = numbered(list(map(function, self.strings)))
+        return Column(ids.take(self.ids), results)
 
     def numbered_as(self, strings: Sequence[str]) -> NDArray[np.int32]:
         """Per word, the position of its value among `strings`, or -1 if it is not there."""
@@ -64,18 +64,14 @@ class Column(NamedTuple):
 
     def take(self, words: slice | NDArray[Any] = slice(None)) -> "Column":
         """The values of some words, or of all. Its strings are those in use, each once, by first use."""
-        ids, used = distinct(self.ids[words])
-        strings = picked(self.strings, used)
-        if len(set(strings)) == len(strings):
-            return Column(ids, strings)
-        numbers, strings_once = Column.of(strings)
-        return Column(numbers[ids], strings_once)
+        return Column(*numbered(as_list(self.strings), np.ascontiguousarray(self.ids[words], np.int32)))
 
     def pairs(self, other: "Column") -> tuple[NDArray[np.int32], Pairs]:
         """The number of each word's pair of values in the two columns, and the distinct pairs."""
         size = max(len(other.strings), 1)
         ids, keys = distinct(self.ids.astype(np.int64) * size + other.ids)
-        return ids, Pairs(keys // size, self.strings, keys % size, other.strings)
+        firsts, seconds = np.divmod(keys, size)
+        return ids, Pairs(firsts, self.strings, seconds, other.strings)
 
 
 def distinct(keys: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.arguments import naming_mistakes
+from rbmfeat.core.caches import Transient, Types
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike
 from rbmfeat.ext.text import conll
@@ -112,6 +113,11 @@ class Treebank:
     def _numbered(self) -> dict[int, Column]:
         """The unchanged columns that have been read so far, by position."""
         return {}
+
+    @cached_property
+    def _types(self) -> Transient:
+        """By the names that `types` was asked for: those columns, and its result."""
+        return Transient()
 
     @cached_property
     def comment_lines(self) -> CommentLines:
@@ -237,6 +243,23 @@ class Treebank:
             return Column(ids, [value or "_" for value in key_values(strings, key)]).take()
         return Column(ids.copy(), list(strings))
 
+    def types(self, name: str, second: str | None = None) -> tuple[NDArray[np.int32], Types]:
+        """Each word's place among a column's distinct values, and those, ready for a `TypeCache`.
+
+        With a `second` column, which is blank if the format lacks it, they are pairs. All stages share the
+        result, so it must not be changed.
+        """
+        first, other = self._shared(name), None if second is None else self._shared(second)
+        known = self._types.get((name, second))
+        if known is None or known[0] is not first or known[1] is not other:
+            ids, values = first if other is None else first.pairs(other)
+            known = self._types[name, second] = first, other, (ids, Types.of(values))
+        return known[2]
+
+    def _shared(self, name: str) -> Column:
+        position = self.format.find(name)
+        return self.column_or_blank(name) if position is None else self._column_at(position)
+
     def _column_at(self, position: int) -> Column:
         if known := self.changed.get(position) or self._numbered.get(position):
             return known
@@ -290,7 +313,7 @@ class Treebank:
         """Whether the column is absent or holds nothing but "_"."""
         if unchanged := self._unchanged(name):
             return conll.is_empty(*unchanged)
-        return self.column_or_blank(name).strings in ([], ["_"])
+        return self._shared(name).strings in ([], ["_"])
 
     def may_hold(self, name: str, text: str) -> bool:
         """Whether a column's values may hold some text. A quick test, which can err towards yes."""
@@ -339,8 +362,9 @@ class Treebank:
         return self._with_changed(changed)
 
     def _with_changed(self, changed: Mapping[int, Column]) -> "Treebank":
-        result = replace(self, changed=changed)
-        vars(result)["_numbered"] = self._numbered
+        result = object.__new__(type(self))  # `replace` takes ten times as long
+        own = {name: vars(self)[name] for name in self.__dataclass_fields__}
+        vars(result).update(own, changed=changed, _numbered=self._numbered, _types=self._types)
         return result
 
     def _checked(self, name: str, given: Column | Sequence[str]) -> Column:

@@ -1,4 +1,4 @@
-"""The two things that a read-only model remembers between calls. A copy of either starts empty."""
+"""What a read-only object remembers between calls. A copy of any of it starts empty."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.ext.text import strings as kernel
-from rbmfeat.ext.text.symbols import SymbolTable
+from rbmfeat.ext.text.symbols import KeyCounter
 
 T = TypeVar("T")
 MAX_TYPES = 1 << 15  # beyond these a cache forgets its rarer half, so memory does not grow with the input
@@ -52,42 +52,60 @@ class Pairs(NamedTuple):
         return list(zip(firsts, picked(self.seconds, self.second_ids[places]), strict=True))
 
 
+class Types(NamedTuple):
+    """Distinct types with the keys by which all caches know them. Keys hold only within one process."""
+
+    values: Sequence[str] | Pairs
+    keys: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, values: Sequence[str] | Pairs) -> "Types":
+        if not isinstance(values, Pairs):
+            return cls(values, hashes(values))
+        firsts, seconds = hashes(values.firsts)[values.first_ids], hashes(values.seconds)[values.second_ids]
+        return cls(values, firsts * 1_000_003 + seconds)
+
+
+class Transient(dict[Any, Any]):
+    """A dictionary whose copies, such as a pickle, are empty."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
 @dataclass
 class _Generation:
     number: int
-    keys: SymbolTable = field(default_factory=SymbolTable)
+    keys: KeyCounter = field(default_factory=KeyCounter)
     tables: list[NDArray[Any]] = field(default_factory=list)
     count: int = 0  # of the rows that are filled; fewer than the keys after a failure or Ctrl-C
     characters: int = 0  # of its types; as a guess, half stay with the next generation
-    key_of: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # by row
-    uses: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))  # look-ups, by row
 
-    def add(self, keys: NDArray[np.int64], tables: Sequence[NDArray[Any]], room: int) -> None:
-        """Fills the next rows. No more than `room` will be needed, unless these exceed it."""
+    def add(self, tables: Sequence[NDArray[Any]], room: int) -> None:
+        """Fills the rows of the latest keys. No more than `room` will be needed, unless these exceed it."""
         if self.count:
-            tables = [
+            self.tables = [
                 _appended(old, self.count, new, room) for old, new in zip(self.tables, tables, strict=True)
             ]
-        self.tables = [np.ascontiguousarray(table) for table in tables]
-        self.key_of = _appended(self.key_of, self.count, keys, room)
-        self.uses = _appended(self.uses, self.count, np.zeros(len(keys), np.int32), room)
-        self.count += len(keys)
+        else:
+            self.tables = list(map(np.ascontiguousarray, tables))
+        self.count = len(self.keys)
 
     def commonest(self, count: int) -> "_Generation":
         """A next generation of the types that were looked up most. Other threads may still read this one."""
-        rows = np.sort(np.argsort(-self.uses[: self.count], kind="stable")[:count])
-        rows = rows[self.uses[rows] > 1]
-        kept = _Generation(self.number + 1, characters=self.characters // 2)
-        kept.keys.number_keys(self.key_of[rows])
-        kept.add(self.key_of[rows], [table[rows] for table in self.tables], 0)
-        kept.uses[: len(rows)] = self.uses[rows] // 2  # so that the words of earlier texts fade
+        keys, uses = self.keys.counted()
+        rows = np.sort(np.argsort(-uses, kind="stable")[:count])
+        rows = rows[uses[rows] > 1]
+        faded = KeyCounter(keys[rows], uses[rows] // 2)  # so that the words of earlier texts give way
+        kept = _Generation(self.number + 1, faded, characters=self.characters // 2)
+        kept.add([table[rows] for table in self.tables], 0)
         return kept
 
 
 class TypeCache:
     """What has been computed for each word type: a string, or a pair of them. Threads may share it.
 
-    Types are known by their lengths and 64-bit hashes, which a string computes once for all caches.
+    Types are known by their lengths and 64-bit hashes.
     """
 
     def __init__(self, most: int | None = None) -> None:
@@ -95,13 +113,10 @@ class TypeCache:
         self._lock, self._known = threading.RLock(), _Generation(0)
 
     def look_up(
-        self, types: Sequence[str] | Pairs, compute: Callable[[list[Any]], Sequence[NDArray[Any]]]
+        self, types: Sequence[str] | Pairs | Types, compute: Callable[[list[Any]], Sequence[NDArray[Any]]]
     ) -> Found:
         """Finds some distinct types. `compute` gets the new ones, and gives arrays with a row for each."""
-        if isinstance(types, Pairs):
-            keys = hashes(types.firsts)[types.first_ids] * 1_000_003 + hashes(types.seconds)[types.second_ids]
-        else:
-            keys = hashes(types)
+        values, keys = types if isinstance(types, Types) else Types.of(types)
         most = self._most or MAX_TYPES
         with self._lock:
             known = self._known
@@ -109,13 +124,13 @@ class TypeCache:
                 known = self._known = _Generation(known.number + 1)
             elif known.count > most:
                 known = self._known = known.commonest(most // 2)
-            rows = known.keys.number_keys(keys)
-            if len(known.keys) > known.count or not known.count:
-                places = (rows >= known.count).nonzero()[0]
-                new: list[Any] = types.values(places) if isinstance(types, Pairs) else picked(types, places)
-                known.add(keys[places], compute(new), most + max(most // 4, len(keys)))
-                known.characters += len("".join(map("".join, new) if isinstance(types, Pairs) else new))
-            known.uses[rows] += 1
+            rows, places = known.keys.number(keys)
+            if len(places) or not known.count:
+                new: list[Any] = (
+                    values.values(places) if isinstance(values, Pairs) else picked(values, places)
+                )
+                known.add(compute(new), most + max(most // 4, len(keys)))
+                known.characters += len("".join(map("".join, new) if isinstance(values, Pairs) else new))
             return Found(rows, known.tables, known.number)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -123,15 +138,15 @@ class TypeCache:
 
 
 def hashes(strings: Sequence[str]) -> NDArray[np.int64]:
-    return kernel.hashes(_as_list(strings))
+    return kernel.hashes(as_list(strings))
 
 
 def picked(strings: Sequence[str], places: NDArray[np.integer]) -> list[str]:
     """The string at each place."""
-    return kernel.picked(_as_list(strings), np.ascontiguousarray(places, np.int64))
+    return kernel.picked(as_list(strings), np.ascontiguousarray(places, np.int64))
 
 
-def _as_list(strings: Sequence[str]) -> list[str]:
+def as_list(strings: Sequence[str]) -> list[str]:
     return strings if type(strings) is list else list(strings)
 
 

@@ -32,7 +32,9 @@ class Respelt(NamedTuple):
 
 
 def has_ornate_letters(text: str) -> bool:
-    return not text.isascii() and bool(_ORNATE.search(text))
+    if text.isascii() or b"\xef" not in text.encode(errors="replace"):  # with which all of them start
+        return False
+    return bool(_ORNATE.search(text))
 
 
 def plain_letters(text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.arguments import naming_mistakes
-from rbmfeat.core.caches import TypeCache, objects
+from rbmfeat.core.caches import TypeCache, objects, picked
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
@@ -32,6 +32,7 @@ from rbmfeat.parser.treebank.surface import has_ranges
 from rbmfeat.text.composing import composed
 from rbmfeat.text.respelling import has_ornate_letters, in_capitals, plain_letters
 
+_STAYS_WHOLE = str(WHOLE)  # the choices of most tokens
 _RULE_KEYS = 1 << 31  # a form's number times this, plus a rule's, stands for the pair
 
 
@@ -113,12 +114,12 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         rules = self._rules(self._in_small_letters(forms, tokens.starts), tokens.starts)
         if kept is not None:
             rules[kept] = WHOLE
-        choices, keys = distinct(np.where(rules != WHOLE, forms.ids.astype(np.int64) * _RULE_KEYS + rules, 0))
-        return with_words(
-            tokens,
-            choices,
-            [self._words(forms.strings[k // _RULE_KEYS], k % _RULE_KEYS) for k in keys.tolist()],
-        )
+        split = np.flatnonzero(rules != WHOLE)
+        ids, keys = distinct(forms.ids[split].astype(np.int64) * _RULE_KEYS + rules[split])
+        choices = np.zeros(len(rules), np.int32)
+        choices[split] = ids + 1
+        words = [self._words(forms.strings[key // _RULE_KEYS], key % _RULE_KEYS) for key in keys.tolist()]
+        return with_words(tokens, choices, [[], *words])
 
     def _in_plain_letters(self, forms: Column) -> Column:
         if self.spellings_ is not None and has_ornate_letters("".join(forms.strings)):
@@ -140,7 +141,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
 
     def _folded(self, form: str) -> str:
         """The token by which the inventory knows a form. Capitals hide accents, and Greek's final sigma."""
-        if self.spellings_ and form.isupper() and (usual := self.spellings_.get(in_capitals(form))):
+        if form.isupper() and self.spellings_ and (usual := self.spellings_.get(in_capitals(form))):
             return usual
         return comparable(form)
 
@@ -153,12 +154,12 @@ class MultiwordSplitter(TextStage, TokenSplitter):
     def _rules(self, forms: Column, starts: NDArray[np.int64]) -> NDArray[np.int32]:
         """The number of each token's rule. Only tokens with a choice, and their context, are encoded."""
         found, (first_rules, counts, choices), _ = self.known_rules_.look_up(forms.strings, self._choices)
-        rules, has_choice = first_rules[found][forms.ids], counts[found][forms.ids] > 1
+        rules, has_choice = first_rules.take(found).take(forms.ids), (counts.take(found) > 1).take(forms.ids)
         if not has_choice.any():
             return rules
         rows = _with_context(np.flatnonzero(has_choice), _reach(self.classifier_.features.model), starts)
         ids, used = distinct(forms.ids[rows])
-        near = Column(ids, [forms.strings[form] for form in used.tolist()])
+        near = Column(ids, picked(forms.strings, used))
         places, (described,), _ = self.known_letters_.look_up(near.strings, self._letters)
         letters = Column(ids, described[places].tolist())
         table = token_table(near, letters, np.unique(rows.searchsorted(starts)))
@@ -173,7 +174,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
 
     def _choices(self, forms: list[str]) -> list[NDArray[Any]]:
         """For each form: the first of its rules, their count, and their labels."""
-        choices = [self.inventory_.choices_of(self._folded(form)) for form in forms]
+        choices = list(map(self.inventory_.choices_of, map(self._folded, forms)))
         counts = np.array(list(map(len, choices)), np.int32)
         return [np.array([own[0] for own in choices], np.int32), counts, objects(list(map(_joined, choices)))]
 
@@ -246,4 +247,4 @@ def _with_context(tokens: NDArray[np.intp], reach: int, starts: NDArray[np.int64
 
 
 def _joined(rules: list[int]) -> str:
-    return "\n".join(map(str, rules))
+    return _STAYS_WHOLE if rules == [WHOLE] else "\n".join(map(str, rules))

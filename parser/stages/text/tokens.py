@@ -73,7 +73,7 @@ class GoldTokens(NamedTuple):
 
 
 def comparable(form: str) -> str:
-    return folded_word(composed(form))
+    return form.lower() if form.isascii() else folded_word(composed(form))
 
 
 def describe(token: str, known: Container[str]) -> str:
