@@ -104,6 +104,21 @@ INLINED void sum_byte_rows(float *out, const float *start, const int8_t *const *
     sum_any_byte_rows(out, start, rows, stride, n, width, scales);
 }
 
+VECTORISED(void, add_floats, (float *__restrict out, const float *x, ptrdiff_t width), (out, x, width)) {
+    for (ptrdiff_t at = 0; at < width; at += 16)
+        for (ptrdiff_t j = 0; j < 16; j++) out[at + j] += x[at + j];
+}
+
+/* Makes negative numbers 0. */
+VECTORISED(void, rectify, (float *x, ptrdiff_t n), (x, n)) {
+    for (ptrdiff_t j = 0; j < n; j++) {
+        int32_t bits;
+        memcpy(&bits, x + j, sizeof bits);
+        bits = bits > 0 ? bits : 0;
+        memcpy(x + j, &bits, sizeof bits);
+    }
+}
+
 /* matrix[rows[i]] += factors[i] * vector */
 VECTORISED(void, add_to_rows,
            (float *__restrict matrix, ptrdiff_t width, const int32_t *rows, const float *factors, ptrdiff_t n,

@@ -10,6 +10,8 @@ cdef extern from "common/rows.h" nogil:
         float* out, const float* start, const int8_t** rows, Py_ssize_t stride, Py_ssize_t n, Py_ssize_t width,
         const float* scales,
     )
+    void add_floats(float* out, const float* x, Py_ssize_t width)
+    void rectify(float* x, Py_ssize_t n)
     void add_to_rows(
         float* matrix, Py_ssize_t width, const int32_t* rows, const float* factors, Py_ssize_t n, const float* vector
     )

@@ -96,6 +96,7 @@ cdef class PackedMatrix:
         while first < n:
             count = min(<Py_ssize_t>ROWS_AT_ONCE, n - first)
             for i in range(count):
+                prefetch_bytes(x + (n + first + i) * stride, self.inputs)  # the rows that are likely to be next
                 take_bytes(scratch + i * self.panels.depth, x + (first + i) * stride, self.inputs)
             multiply_bytes(Sums(out + first * self.panels.width, NULL), scratch, count, self.panels)
             first += count

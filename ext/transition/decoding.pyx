@@ -125,9 +125,10 @@ cdef class Beam:
         """
         cdef const State* states[BATCH]
         cdef const Sentence* sentences[BATCH]
-        cdef Py_ssize_t k, i, twin, count, first = 0
+        cdef Step* scored[BATCH]
+        cdef Py_ssize_t k, i, twin, count, n_scored, first = 0
         while first < n:
-            count = min(n - first, BATCH)
+            count, n_scored = min(n - first, BATCH), 0
             for k in range(count):
                 states[k], sentences[k] = self.states[items[first + k]], &self.scorer.extractor.sentence
             self.scorer.extractor.extract_batch(states, sentences, count)
@@ -142,11 +143,11 @@ cdef class Beam:
                 self.step_of[i] = steps + items[twin]
                 if twin == k:
                     self.scorer.look_up(k - first, steps + i)
-            for k in range(first, first + count):
-                i = items[k]
-                if self.step_of[i] == steps + i:
-                    self.scorer.add_up(steps + i)
-                    normalise(self.scorer, steps + i, self.legal[i], self.scratch)
+                    scored[n_scored] = steps + i
+                    n_scored += 1
+            self.scorer.add_up(scored, n_scored)
+            for k in range(n_scored):
+                normalise(self.scorer, scored[k], self.legal[scored[k] - steps], self.scratch)
             first += count
         return self.scorer.count_work(n)
 

@@ -9,7 +9,7 @@ from rbmfeat.ext.transition.state cimport State, in_buffer, on_stack, place_stat
 from rbmfeat.ext.transition.systems cimport (
     N_MOVES, Arc, System, Tree, TreeReader, apply_move, best_moves, has_move, is_arc,
 )
-from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, Sentence, TemplateTable, allocate
+from rbmfeat.ext.transition.templates cimport BATCH, Extractor, Inputs, TemplateTable, allocate
 
 import numpy as np
 
@@ -83,20 +83,33 @@ cdef class MoveCounts(OracleWalk):
         return 0
 
 
+cdef bint has_one_label(Extractor extractor, const State* s) noexcept nogil:
+    """Whether the first unread word of the loaded sentence is limited to a single known label."""
+    cdef Py_ssize_t i, label_set = extractor.inputs.label_set(&extractor.sentence, s)
+    cdef int32_t label, found = -1
+    if label_set < 0:
+        return False
+    for i in range(extractor.inputs.set_offsets[label_set], extractor.inputs.set_offsets[label_set + 1]):
+        label = extractor.inputs.set_labels[i]
+        if 0 <= label < extractor.table.n_labels and label != found:
+            if found >= 0:
+                return False
+            found = label
+    return found >= 0
+
+
 @cython.final
 cdef class FeatureCounts(OracleWalk):
     """Adds the keys of the sparse and of the dense templates in the oracle's states to two indexes."""
 
     cdef KeyIndex sparse, dense
     cdef Extractor extractor
-    cdef int32_t[::1] labels
 
     def __init__(
         self, System system not None, TreeReader gold not None, TemplateTable table, Inputs inputs,
         KeyIndex sparse not None, KeyIndex dense not None, poll,
     ):
         self.sparse, self.dense, self.extractor = sparse, dense, Extractor(table, inputs)
-        self.labels = np.empty(table.n_labels + 1, np.int32)
         self.walk(system, gold, poll)
 
     cdef int begin(self, Py_ssize_t sentence) except -1 nogil:
@@ -104,8 +117,7 @@ cdef class FeatureCounts(OracleWalk):
 
     cdef int visit(self, Py_ssize_t sentence, int move, int32_t label) except -1 nogil:
         cdef Py_ssize_t t
-        cdef const Sentence* loaded = &self.extractor.sentence
-        if self.system.tags and self.extractor.list_labels(loaded, &self.state, &self.labels[0]) == 1:
+        if self.system.tags and has_one_label(self.extractor, &self.state):
             return 0  # the word is never scored
         self.extractor.extract(&self.state)
         for t in range(self.extractor.table.n_sparse):

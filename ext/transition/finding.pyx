@@ -27,7 +27,7 @@ cdef Py_ssize_t count_values(TemplateTable table, Py_ssize_t t) except -1:
 
 
 def listing_sizes(TemplateTable table not None):
-    """For each sparse template, the size of its listing, or 0 for none. Those with few atoms come first."""
+    """For each sparse template, the size of its listing, or 0 for none."""
     sizes, room = [], MOST_IN_ALL
     for t in range(table.n_sparse):
         count = count_values(table, t)

@@ -15,7 +15,7 @@ cdef struct Choices:
     bint few  # so few that reading their columns alone is faster than reading whole rows
     Py_ssize_t count
     Py_ssize_t width  # the count, rounded up to whole lanes
-    int32_t* classes  # filled only if limited
+    const int32_t* classes  # if limited
 
 
 cdef inline Py_ssize_t class_at(const Choices* choices, Py_ssize_t place) noexcept nogil:
@@ -54,6 +54,7 @@ cdef class Weights:
     cdef float* dense
     cdef float* bias
     cdef float* output
+    cdef PackedMatrix byte_output  # the same in 8 bits, if parsing is to use that
     cdef float* output_bias
     cdef Py_ssize_t width, longest_vector
     cdef bint has_hidden
@@ -115,7 +116,11 @@ cdef class Scorer:
     cdef float* hidden
     cdef float* all_scores
     cdef int32_t* places
-    cdef int32_t* labels
+    cdef const Choices* choices  # all the classes, and then those of each of the inputs' sets of labels
+    # For a batch's products with `byte_output`.
+    cdef float* units
+    cdef uint8_t* unit_bytes
+    cdef float* products
     # Each of these has BATCH places, one for each extracted state, for every sparse template.
     cdef const void** slots
     cdef uint32_t* numbers  # of the features' rows
@@ -124,22 +129,31 @@ cdef class Scorer:
     cdef float dropout, vector_dropout, hidden_dropout
     cdef list arrays
     cdef object poll
-    cdef Py_ssize_t work
+    cdef Py_ssize_t work, n_sets
 
     cdef give(self, templates, Py_ssize_t per_word, Py_ssize_t per_slot)
     cdef give_states(self, templates, const int8_t[:, :] states, PackedMatrix weights)
     cdef Sentence new_sentence(self) except *
     cdef Py_ssize_t load(self, Sentence* sentence, Py_ssize_t number) noexcept nogil
+    cdef const Choices* new_choices(self) except NULL
     cdef Step* new_steps(self, Py_ssize_t count) except NULL
     cdef State* new_states(self, Py_ssize_t count) except NULL
-    cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil
+
+    cdef inline void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil:
+        """The classes to score in this state, by the inputs' limits on labels."""
+        cdef Py_ssize_t label_set = self.extractor.inputs.label_set(sentence, s) if self.system.tags else -1
+        choices[0] = self.choices[1 + label_set if label_set < self.n_sets else 0]
+
     cdef int score(self, const State* s, Step* step) except -1 nogil
-    cdef int score_batch(self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n) except -1 nogil
+    cdef int score_batch(
+        self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n
+    ) except -1 nogil
     cdef void find_rows(self, Py_ssize_t n) noexcept nogil
     cdef void look_up(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_floats(self, Py_ssize_t state, Step* step) noexcept nogil
     cdef void look_up_vectors(self, Py_ssize_t state, Step* step) noexcept nogil
-    cdef void add_up(self, Step* step) noexcept nogil
+    cdef void add_up(self, Step** steps, Py_ssize_t n) noexcept nogil
+    cdef inline void add_up_in_floats(self, Step* step) noexcept nogil
     cdef int count_work(self, Py_ssize_t n) except -1 nogil
     cdef inline const float* given_sums(self, Py_ssize_t t, Py_ssize_t state) noexcept nogil
     cdef void add_dense(self, const Dense* dense, float* out) noexcept nogil

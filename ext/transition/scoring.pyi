@@ -4,6 +4,7 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.ext.neural.quantised import PackedMatrix
 from rbmfeat.ext.transition.systems import System
 from rbmfeat.ext.transition.templates import Inputs, TemplateTable
 
@@ -21,7 +22,9 @@ class Classes:
 
 @final
 class Weights:
-    def __new__(cls, table: TemplateTable, classes: Classes, parameters: Any) -> Self: ...
+    def __new__(
+        cls, table: TemplateTable, classes: Classes, parameters: Any, byte_output: PackedMatrix | None = None
+    ) -> Self: ...
     def row(self, number: int) -> NDArray[np.float32]: ...
 
 @final

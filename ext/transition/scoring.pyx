@@ -11,7 +11,8 @@ from rbmfeat.ext.common.cpu cimport LOWEST_BIT, PREFETCH
 from rbmfeat.ext.common.keys cimport FixedIndex, Slots, number_in, slot_of
 from rbmfeat.ext.common.random cimport random_bits
 from rbmfeat.ext.common.rows cimport (
-    MOST_BYTE_ROWS, above, best_place, exponentials, sum_byte_columns, sum_byte_rows, sum_columns, sum_rows
+    MOST_BYTE_ROWS, above, add_floats, best_place, exponentials, rectify, sum_byte_columns, sum_byte_rows, sum_columns,
+    sum_rows,
 )
 from rbmfeat.ext.neural.quantised cimport ROWS_AT_ONCE, PackedMatrix
 from rbmfeat.ext.transition.finding cimport Finder, RowIndex, find_byte_rows, find_numbers, prefetch_byte_rows
@@ -24,6 +25,7 @@ import numpy as np
 cdef enum:
     LANE = 16  # every row's width is a multiple of this
     WORK_BETWEEN_POLLS = 1 << 26  # weights added: well under a tenth of a second
+    MOST_BYTE_CLASSES = 256  # of more, a few choices are scored sooner by their own columns of floats
     MEMO_ROWS = 1 << 15
     MEMO_FLOATS = 1 << 22
 
@@ -109,7 +111,9 @@ cdef void* pointer(list owner, array, dtype, shape) except? NULL:
 cdef class Weights:
     """The kernel's checked view of a classifier's `Parameters`. Learning changes the arrays in place."""
 
-    def __cinit__(self, TemplateTable table not None, Classes classes not None, parameters):
+    def __cinit__(
+        self, TemplateTable table not None, Classes classes not None, parameters, PackedMatrix byte_output=None
+    ):
         p = parameters
         self.table, self.classes, self.arrays = table, classes, []
         self.has_hidden = p.output is not None
@@ -132,6 +136,10 @@ cdef class Weights:
         if self.has_hidden:
             self.output = <float*>pointer(self.arrays, p.output, np.float32, (self.width, classes.width))
             self.output_bias = <float*>pointer(self.arrays, p.output_bias, np.float32, (classes.width,))
+        if byte_output is not None:
+            if not self.has_hidden or (byte_output.inputs, byte_output.outputs) != (self.width, classes.width):
+                raise ValueError("the output layer's bytes do not fit its weights")
+            self.byte_output = byte_output
         self.longest_vector = max(table.dims, default=0)
         self.counting = np.arange(self.longest_vector + 1, dtype=np.int32)
 
@@ -193,6 +201,17 @@ cdef inline void prefetch_rows(const char* matrix, Py_ssize_t size, const int32_
             PREFETCH(matrix + rows[i] * size + at)
 
 
+cdef inline void take_scores(Step* step, const float* scores) noexcept nogil:
+    """Gives a step those of its choices, from the scores of all the classes."""
+    cdef Py_ssize_t i
+    if not step.choices.limited:
+        memcpy(step.scores, scores, step.choices.width * sizeof(float))
+        return
+    memset(step.scores + step.choices.width - LANE, 0, LANE * sizeof(float))
+    for i in range(step.choices.count):
+        step.scores[i] = scores[step.choices.classes[i]]
+
+
 @cython.final
 cdef class Scorer:
     """Takes states of the sentences of `inputs`, and fills a Step for each with its features and scores.
@@ -208,11 +227,15 @@ cdef class Scorer:
         self.factors = <float*>allocate(self.arrays, most * sizeof(float))
         self.hidden = <float*>allocate(self.arrays, most * sizeof(float))
         self.all_scores = <float*>allocate(self.arrays, most * sizeof(float))
-        self.labels = <int32_t*>allocate(self.arrays, self.classes.n_labels * sizeof(int32_t))
+        self.choices = self.new_choices()
         self.places = <int32_t*>allocate(self.arrays, most * sizeof(int32_t))
         self.slots = <const void**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint64_t*))
         self.numbers = <uint32_t*>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(uint32_t))
         self.byte_rows = <const int8_t**>allocate(self.arrays, BATCH * weights.table.n_sparse * sizeof(int8_t*))
+        if weights.byte_output is not None:
+            self.units = <float*>allocate(self.arrays, BATCH * weights.width * sizeof(float))
+            self.unit_bytes = <uint8_t*>allocate(self.arrays, BATCH * weights.byte_output.panels.depth)
+            self.products = <float*>allocate(self.arrays, BATCH * weights.byte_output.panels.width * sizeof(float))
         if memo is not None and memo.sums.shape[1] != weights.width:
             raise ValueError("the memo was made for other weights")
         if inputs.given_states is not None:
@@ -266,13 +289,10 @@ cdef class Scorer:
         cdef int32_t* units = <int32_t*>allocate(self.arrays, count * width * sizeof(int32_t))
         cdef float* activations = <float*>allocate(self.arrays, count * width * sizeof(float))
         cdef float* scores = <float*>allocate(self.arrays, count * self.classes.width * sizeof(float))
-        cdef int32_t* classes = <int32_t*>allocate(self.arrays, count * self.classes.width * sizeof(int32_t))
-        cdef Choices choices
         for i in range(count):
-            choices = Choices(False, False, self.classes.count, self.classes.width, classes + i * self.classes.width)
             steps[i] = Step(
                 0, 0, 0, rows + i * (table.n_sparse + 1), NULL, dense + i * n_dense,
-                products + i * n_numbers, units + i * width, activations + i * width, choices,
+                products + i * n_numbers, units + i * width, activations + i * width, self.choices[0],
                 scores + i * self.classes.width, 0, True,
             )
         return steps
@@ -284,50 +304,77 @@ cdef class Scorer:
             place_state(states + i, allocate(self.arrays, state_size(longest)), longest)
         return states
 
-    cdef void list_choices(self, const Sentence* sentence, const State* s, Choices* choices) noexcept nogil:
-        """Fills in the classes to score in this state, by the inputs' limits on labels."""
-        cdef Py_ssize_t i, count = 0
-        if not (self.system.tags and self.extractor.inputs.has_limits):
-            return  # a new step's choices are all the classes
-        for i in range(self.extractor.list_labels(sentence, s, self.labels)):
-            if self.classes.number[ROOT, self.labels[i]] >= 0:
-                choices.classes[count] = self.classes.number[ROOT, self.labels[i]]
-                count += 1
-        choices.limited = count > 0
-        choices.few = 0 < count <= self.classes.width // LANE
-        choices.count = count if choices.limited else self.classes.count
-        choices.width = in_whole_lanes(choices.count)
+    cdef const Choices* new_choices(self) except NULL:
+        """Labels that have no class are left out of a set, and a set without others is no limit."""
+        cdef Inputs inputs = self.extractor.inputs
+        self.n_sets = inputs.set_offsets.shape[0] - 1 if inputs.has_limits else 0
+        cdef Py_ssize_t k, i, count, n_labels = inputs.set_labels.shape[0] if inputs.has_limits else 0
+        cdef Choices* choices = <Choices*>allocate(self.arrays, (1 + self.n_sets) * sizeof(Choices))
+        cdef int32_t* classes = <int32_t*>allocate(self.arrays, n_labels * sizeof(int32_t))
+        cdef Py_ssize_t* last_set = <Py_ssize_t*>allocate(self.arrays, self.classes.n_labels * sizeof(Py_ssize_t))
+        cdef int32_t label
+        choices[0] = Choices(False, False, self.classes.count, self.classes.width, NULL)
+        for k in range(1, 1 + self.n_sets):
+            count = 0
+            for i in range(inputs.set_offsets[k - 1], inputs.set_offsets[k]):
+                label = inputs.set_labels[i]
+                if not 0 <= label < self.classes.n_labels:
+                    continue
+                if self.classes.number[ROOT, label] >= 0 and last_set[label] != k:
+                    classes[count], last_set[label] = self.classes.number[ROOT, label], k
+                    count += 1
+            choices[k] = Choices(True, count <= self.classes.width // LANE, count, in_whole_lanes(count), classes)
+            if count == 0:
+                choices[k] = choices[0]
+            classes += count
+        return choices
 
     cdef int score(self, const State* s, Step* step) except -1 nogil:
         """Scores one state of the loaded sentence."""
         cdef const Sentence* sentence = &self.extractor.sentence
         return self.score_batch(&s, &sentence, &step, 1)
 
-    cdef int score_batch(self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n) except -1 nogil:
+    cdef int score_batch(
+        self, const State** states, const Sentence** sentences, Step** steps, Py_ssize_t n
+    ) except -1 nogil:
         """Scores up to BATCH states. Each stage asks memory for what the next one reads, which gives it time."""
         cdef Py_ssize_t i
         self.extractor.extract_batch(states, sentences, n)
         self.find_rows(n)
         for i in range(n):
             self.look_up(i, steps[i])
-        for i in range(n):
-            self.add_up(steps[i])
+        self.add_up(steps, n)
         return self.count_work(n)
 
-    cdef void add_up(self, Step* step) noexcept nogil:
-        """Fills the step's scores from the weights that `look_up` found."""
-        cdef Py_ssize_t i
+    cdef void add_up(self, Step** steps, Py_ssize_t n) noexcept nogil:
+        """Fills the scores of up to BATCH steps, from the weights that `look_up` found."""
+        cdef Step* in_bytes[BATCH]
+        cdef Py_ssize_t i, count = 0, width = self.weights.width
+        cdef float* scores
+        for i in range(n):
+            if self.units == NULL or (steps[i].choices.few and self.classes.width > MOST_BYTE_CLASSES):
+                self.add_up_in_floats(steps[i])
+            else:
+                self.sum_first_layer(steps[i], self.units + count * width)
+                in_bytes[count] = steps[i]
+                count += 1
+        if count == 0:
+            return
+        rectify(self.units, count * width)
+        self.weights.byte_output.multiply_floats(self.products, self.units, count, self.unit_bytes)
+        for i in range(count):
+            scores = self.products + i * self.weights.byte_output.panels.width
+            add_floats(scores, self.weights.output_bias, self.classes.width)
+            take_scores(in_bytes[i], scores)
+
+    cdef inline void add_up_in_floats(self, Step* step) noexcept nogil:
         if not step.choices.limited:
             self.score_all(step, step.scores)
+        elif step.choices.few:
+            self.score_few(step)
         else:
-            if step.choices.few:
-                self.score_few(step)
-            else:
-                self.score_all(step, self.all_scores)
-                for i in range(step.choices.count):
-                    step.scores[i] = self.all_scores[step.choices.classes[i]]
-            for i in range(step.choices.count, step.choices.width):
-                step.scores[i] = 0
+            self.score_all(step, self.all_scores)
+            take_scores(step, self.all_scores)
 
     cdef int count_work(self, Py_ssize_t n) except -1 nogil:
         """Notes that n states have been scored, and polls now and then."""
@@ -376,8 +423,7 @@ cdef class Scorer:
         cdef const int32_t* columns = step.choices.classes
         cdef const float* bias = self.weights.output_bias if self.weights.has_hidden else self.weights.bias
         cdef const Dense* dense
-        for j in range(count):
-            step.scores[j] = bias[columns[j]]
+        take_scores(step, bias)
         if self.weights.has_hidden:
             self.sum_first_layer(step, self.hidden)
             self.activate(step)
@@ -485,9 +531,13 @@ cdef class Scorer:
         cdef Py_ssize_t i, place, width = self.weights.width
         cdef const float* block = self.weights.dense + dense.row * width
         cdef const int32_t* counting = &self.weights.counting[0]
-        cdef float one = 1, undropped = 1 / (1 - self.vector_dropout)
+        cdef float undropped
         if dense.sums != NULL:
-            sum_rows(out, dense.sums, width, counting, &undropped, 1)
+            if self.vector_dropout:
+                undropped = 1 / (1 - self.vector_dropout)
+                sum_rows(out, dense.sums, width, counting, &undropped, 1)
+            else:
+                add_floats(out, dense.sums, width)
             return
         if self.memo is None or dense.source_row < 0:
             for i in range(dense.dim):
@@ -500,7 +550,7 @@ cdef class Scorer:
             self.memo.tags[place] = tag_of(dense)
             memset(known, 0, width * sizeof(float))
             sum_rows(known, block, width, counting, dense.vector, dense.dim)
-        sum_rows(out, known, width, counting, &one, 1)
+        add_floats(out, known, width)
 
     cdef void activate(self, Step* step) noexcept nogil:
         """Lists the hidden units that are on, with their activations. Most units are off, and cost nothing."""

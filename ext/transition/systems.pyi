@@ -1,4 +1,4 @@
-from typing import Self, final
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray

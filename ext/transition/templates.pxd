@@ -59,6 +59,7 @@ cdef struct Sentence:
     float* sums  # those that a scorer is given for its first word, if any
 
 
+@cython.final
 cdef class Inputs:
     cdef const int32_t[:, ::1] columns
     cdef const int64_t[::1] starts
@@ -70,6 +71,12 @@ cdef class Inputs:
     cdef const int64_t[::1] set_offsets
     cdef readonly Py_ssize_t n_sentences, n_words, longest
     cdef public tuple given_states
+
+    cdef inline Py_ssize_t label_set(self, const Sentence* sentence, const State* s) noexcept nogil:
+        """The number of the set of labels that the first unread word is limited to, or -1."""
+        if not self.has_limits or s.unread > s.n:
+            return -1
+        return self.set_of_word[sentence.first_word + s.unread - 1]
 
 
 cdef class TemplateTable:
@@ -99,7 +106,6 @@ cdef class Extractor:
     cdef uint64_t* hashes  # of the values
     cdef uint64_t* keys
     cdef const Sentence* sentences[BATCH]  # of the states last extracted
-    cdef bint* listed  # per label; all false between calls
     cdef list arrays
 
     cdef inline uint64_t key(self, Py_ssize_t t) noexcept nogil:
@@ -109,7 +115,6 @@ cdef class Extractor:
     cdef Sentence new_sentence(self, Py_ssize_t longest) except *
     cdef Py_ssize_t load(self, Py_ssize_t number) noexcept nogil
     cdef Py_ssize_t load_into(self, Sentence* sentence, Py_ssize_t number) noexcept nogil
-    cdef Py_ssize_t list_labels(self, const Sentence* sentence, const State* s, int32_t* out) noexcept nogil
     cdef void extract(self, const State* s) noexcept nogil
     cdef void extract_batch(self, const State** states, const Sentence** sentences, Py_ssize_t n) noexcept nogil
     cdef bint is_void(self, Py_ssize_t t) noexcept nogil

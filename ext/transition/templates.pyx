@@ -291,7 +291,6 @@ cdef class Extractor:
         self.values = <uint64_t*>allocate(self.arrays, BATCH * (table.n_atoms + 1) * sizeof(uint64_t))
         self.hashes = <uint64_t*>allocate(self.arrays, BATCH * (table.n_atoms + 1) * sizeof(uint64_t))
         self.keys = <uint64_t*>allocate(self.arrays, BATCH * table.n_templates * sizeof(uint64_t))
-        self.listed = <bint*>allocate(self.arrays, table.n_labels * sizeof(bint))
 
     cdef Sentence new_sentence(self, Py_ssize_t longest) except *:
         """Room for `longest` words, after the columns of the missing node and of the root."""
@@ -316,27 +315,6 @@ cdef class Extractor:
             for w in range(n):
                 words[w * width + c] = column[w]
         return n
-
-    cdef Py_ssize_t list_labels(self, const Sentence* sentence, const State* s, int32_t* out) noexcept nogil:
-        """Writes the known labels that the first unread word is limited to, each once.
-
-        Returns their number, which is 0 if there is no limit.
-        """
-        cdef Py_ssize_t i, count = 0
-        cdef int32_t label, label_set
-        if not self.inputs.has_limits or s.unread > s.n:
-            return 0
-        label_set = self.inputs.set_of_word[sentence.first_word + s.unread - 1]
-        if label_set < 0:
-            return 0
-        for i in range(self.inputs.set_offsets[label_set], self.inputs.set_offsets[label_set + 1]):
-            label = self.inputs.set_labels[i]
-            if 0 <= label < self.table.n_labels and not self.listed[label]:
-                self.listed[label], out[count] = True, label
-                count += 1
-        for i in range(count):
-            self.listed[out[i]] = False
-        return count
 
     cdef void extract(self, const State* s) noexcept nogil:
         """Extracts a state of the loaded sentence, as state 0 of a batch."""

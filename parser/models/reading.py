@@ -21,7 +21,7 @@ class StageReader(TextReader):
         self._splitters = [stage.token_splitter for stage in stages if isinstance(stage, TokenSplitter)]
         self._rules = rules
         if any(stage.sources_.layer for stage in stages):
-            self.passage_share = 0.5
+            self.passage_share = 0.25
 
     @property
     def is_learned(self) -> bool:

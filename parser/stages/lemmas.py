@@ -83,10 +83,11 @@ class Lemmas:
         words = np.flatnonzero(candidates[rows].astype(bool)[ids])  # those that have a choice
         choices, keys = distinct(rows[ids[words]].astype(np.int64) * len(labels.strings) + labels.ids[words])
         own_rows, own_labels = np.divmod(keys, len(labels.strings))
-        picks = candidates[own_rows].tolist(), picked(labels.strings, own_labels), firsts[own_rows].tolist()
+        made = zip(candidates[own_rows], picked(labels.strings, own_labels), firsts[own_rows], strict=True)
+        lemmas = [own.get(label, first) for own, label, first in made]
         ids = ids.copy()
         ids[words] = len(rows) + choices
-        return Column(ids, [*firsts[rows].tolist(), *map(dict.get, *picks)])
+        return Column(ids, [*firsts[rows].tolist(), *lemmas])
 
     def _options(self, pairs: list[Pair]) -> list[NDArray[Any]]:
         """For each pair: its labels, its first lemma, and its candidates if there are several."""

@@ -4,6 +4,7 @@ import math
 import queue
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ def learn(lessons: Sequence[Lesson], checkpoint: Checkpoint | None) -> History:
     history = run_epochs(trainer, trainer.epochs, checkpoint, settings.verbose)
     for lesson in lessons:
         lesson.best.parameters.scale(SOFTENING)
+        lesson.best = replace(lesson.best)
     trainer.restore_best_source()
     if settings.global_training:
         from rbmfeat.parser.training.global_epoch import learn_globally

@@ -75,7 +75,9 @@ class Classifier:
     def __post_init__(self) -> None:
         moves, labels = np.ascontiguousarray(self.classes)
         classes = Classes(self.system.kernel(), moves, labels, len(self.labels))
-        object.__setattr__(self, "_weights", Weights(self.features.table, classes, self.parameters))
+        p = self.parameters
+        byte_output = packed(p.output, 1) if p.output is not None and p.rounds_output else None
+        object.__setattr__(self, "_weights", Weights(self.features.table, classes, p, byte_output))
         object.__setattr__(self, "_types", {})
         object.__setattr__(self, "_scratch", PerThread(partial(_Scratch, self.weights)))
 
@@ -139,7 +141,7 @@ class Classifier:
     def decider(
         self, batch: Batch, report: InputReport | None = None, limits: LabelLimits | None = None
     ) -> Callable[..., Decisions]:
-        """`decide` for this batch, with what this thread remembers from earlier ones, until it starts another."""
+        """`decide` for this batch, which holds until this thread starts on another."""
         inputs, columns = self.encode(batch)
         if limits:
             limits.apply(inputs, self.features.label_numbers)

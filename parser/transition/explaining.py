@@ -24,7 +24,10 @@ class Reason(NamedTuple):
 
 
 class Transition(NamedTuple):
-    """`margin` is the sum of the reasons' weights and the biases. A forced move has no runner-up."""
+    """A move and its reasons. A forced one has no runner-up.
+
+    `margin` is the sum of the reasons' weights and the biases, but for a network's rounding to bytes.
+    """
 
     stack: list[str]  # its top, the top word last
     buffer: list[str]

@@ -17,6 +17,7 @@ class Parameters:
 
     The sparse feature `keys[i]` has the weights `rows[i]`, times `scales` once they are rounded to bytes.
     Each of `block_keys` has as many consecutive rows of `dense` as its vector has elements.
+    With `rounds_output`, which released models lack, parsing multiplies the units by `output` in 8 bits.
     """
 
     keys: NDArray[np.uint64]
@@ -27,6 +28,7 @@ class Parameters:
     bias: NDArray[np.float32]
     output: NDArray[np.float32] | None = None
     output_bias: NDArray[np.float32] | None = None
+    rounds_output: bool = False
 
     def rounded(self, negligible: float = 0) -> "Parameters":
         """A copy for parsing: a byte a weight, and no row whose weights are all `negligible` or smaller."""
@@ -35,7 +37,6 @@ class Parameters:
         rows = aligned_empty((len(kept), len(scales)), np.int8)
         for first in range(0, len(kept), _BLOCK):
             rows[first : first + _BLOCK] = np.rint(self.rows[kept[first : first + _BLOCK]] / scales)
-        optional = self.output, self.output_bias
         return Parameters(
             self.keys[kept],
             rows,
@@ -43,11 +44,13 @@ class Parameters:
             self.block_keys,
             copied(self.dense),
             copied(self.bias),
-            *(None if array is None else copied(array) for array in optional),
+            None if self.output is None else copied(self.output),
+            None if self.output_bias is None else copied(self.output_bias),
+            rounds_output=self.output is not None,
         )
 
     def scale(self, factor: float) -> None:
-        """Multiplies all class scores, in place."""
+        """Multiplies all class scores, in place. With `rounds_output`, make the classifier again."""
         first_layer = [self.rows if self.scales is None else self.scales, self.dense, self.bias]
         for array in first_layer if self.output is None else [self.output, self.output_bias]:
             assert array is not None
@@ -97,6 +100,7 @@ class Parameters:
             stored.array("bias", np.float32, None),
             stored.array("output", np.float32, None, None) if layered else None,
             stored.array("output_bias", np.float32, None) if layered else None,
+            layered and "rounds_output" in stored and stored.value("rounds_output", bool),
         )
 
 

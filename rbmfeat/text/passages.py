@@ -9,7 +9,7 @@ from rbmfeat.text.composing import original_offsets as original_offsets
 from rbmfeat.text.normalise import INVISIBLE
 from rbmfeat.text.patterns import Patterns, blanked
 
-PASSAGE_SIZE = 150_000  # characters, not counting the white space at its end
+PASSAGE_SIZE = 300_000  # characters, not counting the white space at its end
 
 _BLANKS = INVISIBLE + WHITE_SPACE
 _VISIBLE = re.compile(f"[^{_BLANKS}]")

@@ -1,5 +1,7 @@
 """The decoders' short cuts change no result: batches, shared scores, and copying only what differs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -20,8 +22,11 @@ def sentences(*lengths):
 
 
 @pytest.mark.parametrize("hidden", [0, 80])
-def test_sentences_parse_together_as_they_do_alone(hidden):
+@pytest.mark.parametrize("rounded", [False, True])
+def test_sentences_parse_together_as_they_do_alone(hidden, rounded):
     classifier, treebank = random_classifier(hidden), sentences(*range(1, 12), 40, 1, 1, 7)
+    if rounded:
+        classifier = replace(classifier, parameters=classifier.parameters.rounded())
     together = classifier.decide(FEATURES.encode(Batch(treebank))[0], confidence=True)
     alone = [
         classifier.decide(FEATURES.encode(Batch(treebank[i : i + 1]))[0], confidence=True)
@@ -29,6 +34,14 @@ def test_sentences_parse_together_as_they_do_alone(hidden):
     ]
     for found, parts in zip(together, zip(*alone, strict=True), strict=True):
         np.testing.assert_array_equal(found, np.concatenate(parts))
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_only_the_chosen_sentences_are_parsed(beam):
+    classifier, treebank = random_classifier(0), sentences(*range(1, 20))
+    inputs, chosen = FEATURES.encode(Batch(treebank))[0], np.arange(19) % 3 == 1
+    expected = classifier.decide(inputs, beam).heads * np.repeat(chosen, treebank.lengths)
+    np.testing.assert_array_equal(classifier.decide(inputs, beam, chosen=chosen).heads, expected)
 
 
 @pytest.mark.parametrize(("length", "width"), [(70, 3), (12, 11)])

@@ -129,11 +129,20 @@ def test_a_fixed_index_refuses_a_repeated_key():
 def test_scores_are_sums_of_rows(hidden, rounded, choices, length):
     classifier = random_classifier(hidden)
     if rounded:
-        classifier = replace(classifier, parameters=classifier.parameters.rounded())
+        parameters = replace(classifier.parameters.rounded(), rounds_output=False)
+        classifier = replace(classifier, parameters=parameters)
     scorer = Scorer(classifier.weights, INPUTS, poll, Memo(classifier.weights))
     for _ in range(2):  # the second time, the vectors' shares come from the memo
         found = after(choices[:length]).score(scorer)[0]
         np.testing.assert_allclose(found, scores(classifier.parameters, choices[:length]), atol=1e-4)
+
+
+@given(choices=st.sampled_from(derivations()), length=st.integers(0, 7))
+def test_an_output_layer_in_bytes_gives_nearly_the_same_scores(choices, length):
+    classifier = random_classifier(80)
+    classifier = replace(classifier, parameters=classifier.parameters.rounded())
+    found = after(choices[:length]).score(Scorer(classifier.weights, INPUTS, poll))[0]
+    assert 1e-4 < np.abs(found - scores(classifier.parameters, choices[:length])).max() < 0.15
 
 
 def test_rounding_moves_a_weight_by_at_most_half_a_step():

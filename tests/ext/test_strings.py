@@ -69,3 +69,13 @@ def test_letter_cases(strings):
         return CAPITALS if string.isupper() else OTHER_CASE
 
     assert letter_cases(strings).tolist() == list(map(case, strings))
+
+
+@given(texts.filter(len), st.data())
+def test_only_the_strings_in_use_are_numbered(strings, data):
+    used = data.draw(st.lists(st.integers(0, len(strings) - 1)))
+    ids, distinct = numbered(strings, np.int32(used))
+    assert distinct == list(dict.fromkeys(strings[i] for i in used))
+    assert [distinct[i] for i in ids] == [strings[i] for i in used]
+    with pytest.raises((IndexError, ValueError)):
+        numbered(strings, np.int32([len(strings)]))

@@ -1,9 +1,11 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.text.symbols import SymbolTable, distinct
+from rbmfeat.ext.text.symbols import KeyCounter, SymbolTable, distinct
 
 
 @given(st.lists(st.lists(st.text("abé", max_size=20)), max_size=3))
@@ -52,3 +54,18 @@ def test_finding_affixes_equals_slicing_and_a_dictionary(known, others, affix):
     found = table.find(known + others, affix, 5, 3)
     assert found.tolist() == [numbers.get(cut(string), 3) for string in known + others]
     assert len(table) == len(numbers)
+
+
+@given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-2, 5)), max_size=4))
+@example([list(range(-500, 500)), list(range(3000))])
+def test_keys_are_numbered_and_counted_as_by_a_counter(batches):
+    counter, expected = KeyCounter(), Counter()
+    for keys in batches:
+        known = len(expected)
+        numbers, new = counter.number(np.array(keys, np.int64))
+        expected.update(keys)
+        in_order = list(expected)
+        assert [in_order[number] for number in numbers] == keys
+        assert new.tolist() == [keys.index(key) for key in in_order[known:]]
+        counter = KeyCounter(*counter.counted())
+        assert list(zip(*counter.counted(), strict=True)) == list(expected.items())

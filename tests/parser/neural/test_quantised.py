@@ -10,8 +10,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from rbmfeat.core.byte_matrix import ByteMatrix
+from rbmfeat.core.byte_matrix import ByteMatrix, packed
+from rbmfeat.core.workers import poll
 from rbmfeat.ext.common.cpu import LOOPS
+from rbmfeat.ext.neural.quantised import sum_scaled_rows
 from rbmfeat.parser.neural import quantised
 from rbmfeat.parser.neural.lstm import LSTMWeights
 from rbmfeat.parser.neural.quantised import QuantisedLSTM, states_as_floats
@@ -49,6 +51,26 @@ def test_sums_are_exact_even_at_the_extremes(inputs, outputs, n, kind):
     rounded, scales = matrix._packed.__reduce__()[1]
     assert np.all(np.abs(rounded * scales * 127 - weights) <= 0.51 * scales * 127)
     assert np.array_equal(matrix.times(np.float32(x)), np.float32(x @ rounded) * scales * 127)
+
+
+@given(SIZES, SIZES, st.integers(0, 60))
+def test_with_a_bias_sums_are_rounded_to_16_bits(inputs, outputs, n):
+    random = np.random.default_rng([inputs, outputs, n])
+    matrix = packed(random.standard_normal((inputs, outputs), np.float32), 1000)
+    x, bias = random.standard_normal((n, inputs), np.float32), np.float32(random.normal(0, 20_000, outputs))
+    expected = np.clip(matrix.times_floats(x, poll) + bias, -32767, 32767)
+    np.testing.assert_allclose(matrix.times_floats(x, poll, bias), expected, rtol=0, atol=1)
+
+
+@given(SIZES, st.integers(0, 20), st.integers(0, 5))
+def test_scaled_rows_are_summed(width, n, parts):
+    random = np.random.default_rng([width, n, parts])
+    matrix, scales = random.integers(-127, 128, (9, width), np.int8), random.random(9, np.float32)
+    rows = random.integers(9, size=(n, parts), dtype=np.int32)
+    expected = (matrix * scales[:, None])[rows].sum(axis=1)
+    np.testing.assert_allclose(sum_scaled_rows(matrix, scales, rows), expected, atol=1e-3)
+    with pytest.raises((IndexError, ValueError)):
+        sum_scaled_rows(matrix, scales, np.int32([[9]]))
 
 
 def test_products_are_near_those_of_floats_at_any_scale():

@@ -238,11 +238,12 @@ def test_explanations_follow_the_parse_and_add_up_to_the_margin(learner, vectors
     p.bias[:] = 0
     if p.output_bias is not None:
         p.output_bias[:] = 0
+    rounding = 0.15 if p.rounds_output else 1e-3
     steps = parser.explain(DEV[:1])
     labels = [step.move.split()[1] for step in steps if step.move != "SH"]
     assert sorted(labels) == sorted(token.deprel for token in parser.predict(DEV[:1])[0])
     for step in steps:
-        assert sum(reason.weight for reason in step.reasons) == pytest.approx(step.margin, abs=1e-3)
+        assert sum(reason.weight for reason in step.reasons) == pytest.approx(step.margin, abs=rounding)
 
 
 def test_a_template_that_never_varies_has_least_weight():

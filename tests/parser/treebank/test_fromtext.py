@@ -89,7 +89,7 @@ def test_threads_share_a_file_of_long_lines_and_short_paragraphs(tmp_path):
         3,
         done.append,
     )
-    assert max(part.n_words for part in done) < 50_000
+    assert max(part.n_words for part in done) < 100_000
     assert concatenate(done).lengths.tolist() == [6] * 50_000 + [3, 2] * 5000
     assert re.findall(rb"sent_id = (\d+)", concatenate(done).data) == [b"%d" % n for n in range(1, 60_001)]
 
@@ -108,7 +108,7 @@ def test_an_endless_sentence_is_cut_with_one_notice(by_line):
 
 
 def test_an_endless_token_is_cut_too():
-    text = "z" * (3 * fromtext.MAX_SENTENCE_CHARACTERS)
+    text = "z" * (2 * passages.PASSAGE_SIZE)
     with pytest.warns(RbmfeatWarning, match="100,000 characters"):
         treebank = Simple().from_string(text)
     assert len(treebank) > 1 and text_of(treebank) == text
