@@ -8,6 +8,7 @@ step again, as with other data or options, delete its result and those of the la
 
 import argparse
 import logging
+import random
 import sys
 import tempfile
 import tomllib
@@ -46,7 +47,10 @@ _CARD_KEYS = ("description", "data", "licence", "credit")
 # These were chosen on EWT dev.
 _SIMILAR_SHARE = 0.5  # of the labelled words, which are from the sentences most like the treebank's
 _TREEBANK_WEIGHT = 2  # times that which `distil` gives it
-_MIN_COUNT = 30  # of a sparse feature, which keeps the file small
+_MIN_COUNT = 40  # of a sparse feature, which keeps the file small
+_LOWERED_SHARE = 0.06  # of the labelled sentences; more helps the tagger and harms the parser
+_TAGGER = {"tagger__hidden": 128, "tagger__dropout": 0.2}
+_MORE_TEMPLATES = {"tagger": ["b0.shape:b1.shape:s0.shape"]}
 _RATE_SHARE = 0.6  # of each stage's usual learning rate
 _HELD_OUT_WORDS = 10_000  # of each text, on which the student is compared with the teacher
 
@@ -169,13 +173,24 @@ def small_student(options: argparse.Namespace) -> Pipeline:
         context=layer + FeatureModel((), WITH_PLENTY | {"context_width": options.width}),
         parser__epochs=options.epochs,
         parser__min_marked=_MIN_COUNT,
+        **_TAGGER,
     )
     for stage in "tagger", "morphology", "lemmatiser", "parser":
-        features = FeatureModel.shipped(f"{stage}-with-layer")
+        features = FeatureModel.shipped(f"{stage}-with-layer") + _MORE_TEMPLATES.get(stage, [])
         rate = round(_RATE_SHARE * features.settings["learning_rate"], 6)
         settings = {"features": features, "min_count": _MIN_COUNT, "learning_rate": rate}
         student.set_params(**{f"{stage}__{name}": value for name, value in settings.items()})
     return student
+
+
+def partly_lowered(labelled: Treebank) -> Treebank:
+    """The trees, some with their forms in lower case, as people type them. Tags and lemmas stay."""
+    rng = random.Random(labelled.n_words)
+    forms: list[str] = []
+    for sentence in labelled:
+        words = [token.form for token in sentence]
+        forms += map(str.lower, words) if rng.random() < _LOWERED_SHARE else words
+    return labelled.with_columns({"FORM": forms})
 
 
 def trained(train: Path, options: argparse.Namespace) -> Model:
@@ -188,7 +203,8 @@ def trained(train: Path, options: argparse.Namespace) -> Model:
         if options.encoder:
             text, teacher = chosen_text(train, options), teacher_file(train, options)
             labelling = {"folder": options.work / "labelled", "n_jobs": options.jobs, "verbose": True}
-            distil(teacher, Part(train, _TREEBANK_WEIGHT), text, pipeline, **labelling).save(target)
+            treebank = Part(train, _TREEBANK_WEIGHT)
+            distil(teacher, treebank, text, pipeline, vary=partly_lowered, **labelling).save(target)
         else:
             pipeline.fit(train).save(target)
     model = load(target)

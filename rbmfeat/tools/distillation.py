@@ -5,7 +5,7 @@ import json
 import os
 import random
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -49,6 +49,7 @@ def distil(
     raw: bool = False,
     encoding: str = "utf-8",
     folder: PathLike | None = None,
+    vary: Callable[[Treebank], Treebank] | None = None,
     functions: Functions = (),
     n_jobs: int = 1,
     verbose: bool = False,
@@ -66,6 +67,8 @@ def distil(
     raw : whether the text is raw, for the teacher to tokenise.
     encoding : of the text.
     folder : keeps the labelled text, which serves again for the same text, teacher and functions.
+    vary : changes each portion of the labelled text before the student reads it, as by putting some
+        sentences in lower case. It must give the same result each time.
     functions : those that the teacher's templates call.
     n_jobs : processes that label; -1 is one per core.
 
@@ -95,7 +98,9 @@ def distil(
         random.Random(0).shuffle(labelled)  # so that each block of training has text of every kind
 
         def read_labelled() -> Iterator[Treebank]:
-            return (convert(read_treebank(path, model.format_), data.format) for path in labelled)
+            for path in labelled:
+                portion = convert(read_treebank(path, model.format_), data.format)
+                yield vary(portion) if vary else portion
 
         weighted = replace(treebank, weight=_TREEBANK_WEIGHT * treebank.weight)
         return student.fit([weighted, Part(read_labelled, is_gold=stands_in_for_gold)], dev=dev)

@@ -149,3 +149,15 @@ def test_text_is_joined_up_as_the_treebank_does(script, tmp_path):
     lines = ['He said " Jo \'s here " twice !', "Unknown § mark", "Go !", "One too many"]
     joined = script.joined(lines, read_treebank(tmp_path / "a.conllu"), 11)
     assert raw_text(joined) == 'He said "Jo\'s here" twice! Go!\n'
+
+
+def test_a_few_labelled_sentences_are_put_in_lower_case_and_keep_their_lemmas(script):
+    clean = read_treebank(sample.path("train.conllu"))
+    varied = script.partly_lowered(clean)
+    for column in "LEMMA", "UPOS", "HEAD":
+        assert varied.column(column).values() == clean.column(column).values()
+    pairs = [([t.form for t in new], [t.form for t in old]) for new, old in zip(varied, clean, strict=True)]
+    changed = [(new, old) for new, old in pairs if new != old]
+    assert 0 < len(changed) < len(clean) / 5
+    assert all(new == [form.lower() for form in old] for new, old in changed)
+    assert str(script.partly_lowered(clean)) == str(varied)
