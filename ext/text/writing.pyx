@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 import numpy as np
@@ -90,6 +90,26 @@ def write(list columns not None, const int64_t[::1] starts not None):
             out[0] = b'\n'
             out += 1
     return data, fields
+
+
+def sentence_texts(Cells forms not None, const uint8_t[::1] is_spaced not None, const int64_t[::1] starts not None):
+    """For the sentences that start at these words: their forms in a row, with a space after those that are flagged."""
+    cdef Strings strings
+    cdef Py_ssize_t s, w, n_words = is_spaced.shape[0]
+    if starts.shape[0] == 0 or starts[0] != 0 or starts[starts.shape[0] - 1] != n_words or np.any(np.diff(starts) < 0):
+        raise ValueError("the sentences are out of order or out of range")
+    cdef bytes room = PyBytes_FromStringAndSize(NULL, gather([forms], n_words, &strings) + n_words + SPARE)
+    cdef char* first = room
+    cdef char* out
+    cdef list texts = []
+    for s in range(starts.shape[0] - 1):
+        out = first
+        for w in range(starts[s], starts[s + 1]):
+            out = put(out, first + len(room), &strings, w)
+            out[0] = b' '
+            out += is_spaced[w] != 0
+        texts.append(first[: out - first].decode("utf-8"))
+    return texts
 
 
 def replace(

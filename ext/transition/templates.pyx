@@ -9,6 +9,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
 
+from rbmfeat.ext.common.cpu cimport PREFETCH
 from rbmfeat.ext.common.random cimport scramble
 from rbmfeat.ext.transition.state cimport (
     LABEL_OF_MISSING, MISSING, Node, State, edge, has_head, in_buffer, lookahead, on_stack, top_ancestor
@@ -179,8 +180,9 @@ def spread_codes(
     const Py_ssize_t[::1] places not None,
 ):
     """Sets columns[places[k], w] to codes[rows[w], k]: each word gets the codes of its type."""
-    cdef Py_ssize_t k, w, first = 0, n_words = rows.shape[0]
+    cdef Py_ssize_t k, w, count, first = 0, n_words = rows.shape[0]
     cdef int32_t* column
+    cdef const int32_t* own[128]  # the rows of a run
     if places.shape[0] != codes.shape[1] or n_words != columns.shape[1]:
         raise ValueError("the codes do not fit the columns")
     for k in range(places.shape[0]):
@@ -191,10 +193,14 @@ def spread_codes(
             if not 0 <= rows[w] < codes.shape[0]:
                 raise IndexError("no such type")
         while first < n_words:  # a run of words at a time, whose rows stay in the cache
+            count = min(128, n_words - first)
+            for w in range(count):
+                own[w] = &codes[rows[first + w], 0]
+                PREFETCH(&codes[rows[min(first + 128 + w, n_words - 1)], 0])
             for k in range(places.shape[0]):
-                column = &columns[places[k], 0]
-                for w in range(first, min(first + 128, n_words)):
-                    column[w] = codes[rows[w], k]
+                column = &columns[places[k], first]
+                for w in range(count):
+                    column[w] = own[w][k]
             first += 128
 
 

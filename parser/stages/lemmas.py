@@ -28,10 +28,11 @@ _FORMS_TO_SPELL_OUT = 5  # so that `Tue.` and `Thur.` do not make `Figsday` of `
 _NO_CHOICE = _RANKS[0]  # any one label spares a word its scoring
 _KEEP = Edit("same", "", "", "", "")
 _KEEP_LABEL = str(_KEEP)
+_NONE: set[str] = set()
 
 Candidates = dict[str, str]  # each label's lemma
-# Each rule's label and new end, and the rule itself unless it changes nothing but the end.
-_Rules = list[tuple[str, str, Edit | None]]
+# Each rule's label, where it cuts a word, its new end, and the rule itself if it does more than that.
+_Rules = list[tuple[str, int | None, str, Edit | None]]
 _Group = tuple[Callable[[str], str], dict[str, _Rules]]
 
 
@@ -137,17 +138,14 @@ class Lemmas:
 
     def _likely(self, form: str, tag: str) -> Candidates:
         """What the rules make of an unseen form. If some of that is known, only that and the form stay."""
-        made, lower = self._by_rule(form, tag), _lower(form)
-        lemmas = set(made.values())
-        others = [lemma for lemma in lemmas if lemma != form and lemma != lower and _lower(lemma) != lower]
-        if not others:  # as for most words
-            return made
-        known = lemmas & self._of_tag.get(tag, set())
+        made = self._by_rule(form, tag)
+        known = self._of_tag.get(tag, _NONE).intersection(made.values())
         if not known and self.vocabulary:
-            known = set(filter(self.vocabulary.__contains__, lemmas))
+            known = set(filter(self.vocabulary.__contains__, set(made.values())))
         if not known:
             return made
-        return {label: lemma for label, lemma in made.items() if lemma in known or lemma not in others}
+        lower = _lower(form)
+        return {label: lemma for label, lemma in made.items() if lemma in known or _lower(lemma) == lower}
 
     @staticmethod
     def _candidates(made: Candidates, written: str) -> Candidates:
@@ -162,12 +160,12 @@ class Lemmas:
         made = {}
         for source, endings in self._groups.get(tag, ()):
             word = source(form)
-            start = len(word)
-            while start >= 0 and (rules := endings.get(word[start:])) is not None:
-                for label, new_end, edit in rules:
-                    if lemma := edit.apply_to_source(word) if edit else word[:start] + new_end:
-                        made[label] = lemma if lemma.isascii() else unicodedata.normalize("NFC", lemma)
-                start -= 1
+            size, rules = 0, endings[""]
+            while size < len(word) and (longer := endings.get(word[~size:])) is not None:
+                size, rules = size + 1, longer
+            for label, stem_end, new_end, edit in rules:
+                if lemma := edit.apply_to_source(word) if edit else word[:stem_end] + new_end:
+                    made[label] = lemma if lemma.isascii() else unicodedata.normalize("NFC", lemma)
         return made or {_KEEP_LABEL: form}
 
 
@@ -186,9 +184,9 @@ class ReleasedLemmas(Lemmas):
 
 
 def _grouped(edits: Sequence[tuple[str, Edit]]) -> dict[str, list[_Group]]:
-    """Per tag, the rules that read a form alike: how they do, and the rules by the ending that they need.
+    """Per tag, the rules that read a form alike: how they do, and those that may fit each ending.
 
-    Every shorter ending has an entry too, so a search stops where none is.
+    Every shorter ending has an entry too, so a search for a word's longest stops where none is.
     """
     groups: dict[str, dict[Edit, dict[str, _Rules]]] = defaultdict(dict)
     for tag, edit in edits:
@@ -196,7 +194,12 @@ def _grouped(edits: Sequence[tuple[str, Edit]]) -> dict[str, list[_Group]]:
         for start in range(len(edit.old_end) + 1):
             endings.setdefault(edit.old_end[start:], [])
         is_plain = not (edit.old_start or edit.new_start or edit.accent)
-        endings[edit.old_end].append((str(edit), edit.new_end, None if is_plain else edit))
+        stem_end = -len(edit.old_end) or None
+        endings[edit.old_end].append((str(edit), stem_end, edit.new_end, None if is_plain else edit))
+    for own in groups.values():
+        for endings in own.values():
+            for ending in sorted(filter(None, endings), key=len):
+                endings[ending] = endings[ending[1:]] + endings[ending]
     return {tag: [(edit.reader, endings) for edit, endings in own.items()] for tag, own in groups.items()}
 
 

@@ -20,7 +20,7 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[Column], before: Column, starts: NDArray[np.int64]) -> "Rows":
         """A line for each word, after the lines that `before` has for it."""
-        data, fields = writing.write(list(map(_encoded, [before, *columns])), starts)
+        data, fields = writing.write(list(map(encoded, [before, *columns])), starts)
         return cls(data, fields, np.append(0, fields[starts[1:] - 1, -1] + 1))
 
     @classmethod
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
     def replaced_data(self, columns: Mapping[int, Column], fields: NDArray[np.int64] | None = None) -> bytes:
         """The `data` of that. Its `fields` are filled in if an array is given for them."""
         positions = sorted(columns)
-        changes = [_encoded(columns[position]) for position in positions]
+        changes = [encoded(columns[position]) for position in positions]
         return writing.replace(self.data, self.fields, positions, changes, fields)
 
     def part(self, first: int, end: int, words: slice) -> "Rows":
@@ -62,7 +62,7 @@ class Rows(NamedTuple):
         return Rows(data, self.fields[words] + shifts[:, None], bounds)
 
 
-def _encoded(column: Column) -> writing.Cells:
+def encoded(column: Column) -> writing.Cells:
     return writing.Cells(
         np.ascontiguousarray(column.ids, np.int32), "\0".join([*column.strings, ""]).encode()
     )

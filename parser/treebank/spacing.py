@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.ext.text import writing
 from rbmfeat.parser.treebank.columns import Column, distinct, offsets
 from rbmfeat.parser.treebank.documents import Document
 from rbmfeat.parser.treebank.formats import CONLLU
 from rbmfeat.parser.treebank.reading import treebank_from_string
+from rbmfeat.parser.treebank.rows import encoded
 from rbmfeat.parser.treebank.surface import surface_tokens
 from rbmfeat.parser.treebank.table import Treebank
 from rbmfeat.text.atoms import Tokens
@@ -145,12 +146,8 @@ def _comments(forms: Column, gaps: Column, starts: NDArray[np.int64], headings: 
     """The lines above each sentence."""
     is_spaced = gaps.flags(bool)
     is_spaced[starts[1:] - 1] = False
-    pieces = [""] * (2 * len(is_spaced))
-    pieces[::2], pieces[1::2] = forms.values(), Column(is_spaced.astype(np.int32), ["", " "]).values()
-    return [
-        f"{heading}# text = {''.join(pieces[first:end])}\n"
-        for heading, (first, end) in zip(headings, pairwise((2 * starts).tolist()), strict=True)
-    ]
+    texts = writing.sentence_texts(encoded(forms), is_spaced.view(np.uint8), starts)
+    return [f"{heading}# text = {text}\n" for heading, text in zip(headings, texts, strict=True)]
 
 
 def with_words(tokens: Treebank, choices: NDArray[np.integer], splits: Sequence[Sequence[str]]) -> Treebank:

@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbmfeat.ext.text import conll, writing
+from rbmfeat.parser.treebank.columns import Column, offsets
+from rbmfeat.parser.treebank.rows import encoded
 from tests.strategies import tables, text_of, values
 
 
@@ -83,3 +85,14 @@ def test_lines_of_any_length_are_split_at_their_tabs(filler):
 def test_holds_is_in(padding, text, wanted):
     data = b"." * padding + text.encode()
     assert conll.holds(data, wanted.encode()) == (wanted.encode() in data)
+
+
+@given(st.lists(st.lists(st.tuples(st.text("aé我", max_size=20), st.booleans()), max_size=4), max_size=4))
+def test_sentence_texts_are_forms_with_their_spaces(sentences):
+    words = [word for sentence in sentences for word in sentence]
+    forms, is_spaced = encoded(Column.of([form for form, _ in words])), np.uint8([flag for _, flag in words])
+    starts = offsets(list(map(len, sentences)))
+    expected = ["".join(form + " " * flag for form, flag in sentence) for sentence in sentences]
+    assert writing.sentence_texts(forms, is_spaced, starts) == expected
+    with pytest.raises(ValueError, match="out of range"):
+        writing.sentence_texts(forms, is_spaced, np.append(starts, len(words) + 1))

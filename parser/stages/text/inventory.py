@@ -90,6 +90,15 @@ class Inventory:
         """The numbers of the rules that a folded token may take."""
         return self.choices.get(token) or self.choices_if_new(token)
 
+    def places_to_ask(self, tokens: list[str]) -> list[int]:
+        """Those of the folded tokens that may have a choice other than `WHOLE`, as few do."""
+        _, _, heads, tails = self._open
+        return [
+            place
+            for place, token in enumerate(tokens)
+            if token.endswith(tails) or token.startswith(heads) or token in self.choices
+        ]
+
     def choices_if_new(self, token: str) -> list[int]:
         numbers, sizes, heads, tails = self._open
         if not (token.startswith(heads) or token.endswith(tails)):

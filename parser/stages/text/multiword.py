@@ -174,9 +174,13 @@ class MultiwordSplitter(TextStage, TokenSplitter):
 
     def _choices(self, forms: list[str]) -> list[NDArray[Any]]:
         """For each form: the first of its rules, their count, and their labels."""
-        choices = list(map(self.inventory_.choices_of, map(self._folded, forms)))
-        counts = np.array(list(map(len, choices)), np.int32)
-        return [np.array([own[0] for own in choices], np.int32), counts, objects(list(map(_joined, choices)))]
+        tokens = list(map(self._folded, forms))
+        firsts, counts = np.full(len(forms), WHOLE, np.int32), np.ones(len(forms), np.int32)
+        labels = objects([_STAYS_WHOLE]).repeat(len(forms))
+        for place in self.inventory_.places_to_ask(tokens):
+            own = self.inventory_.choices_of(tokens[place])
+            firsts[place], counts[place], labels[place] = own[0], len(own), _joined(own)
+        return [firsts, counts, labels]
 
     def annotator(self, *, split: bool = False) -> Annotator:  # type: ignore[override]
         """With `split`, sentences that have no ranges yet get them."""
