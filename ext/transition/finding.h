@@ -70,6 +70,7 @@ VECTORISED(void, find_numbers,
             const uint64_t *values, const uint64_t *keys, ptrdiff_t n),
            (numbers, slots, finder, values, keys, n)) {
     if (n == 1) find_numbers_of(numbers, slots, *finder, values, keys, 1);
+    else if (n <= BATCH / 2) find_numbers_of(numbers, slots, *finder, values, keys, BATCH / 2);
     else find_numbers_of(numbers, slots, *finder, values, keys, BATCH);
 }
 

@@ -8,7 +8,7 @@
 
 #include "common/cpu.h"
 
-enum { BATCH = 8, MOST_PARTS = 8 };
+enum { BATCH = 16, MOST_PARTS = 8 };
 
 typedef struct {
     uint64_t salt;
@@ -60,6 +60,7 @@ VECTORISED(void, make_keys,
             const uint64_t *values, ptrdiff_t n_atoms, ptrdiff_t n),
            (keys, recipes, n_templates, hashes, values, n_atoms, n)) {
     if (n == 1) make_keys_of(keys, recipes, n_templates, hashes, values, n_atoms, 1);
+    else if (n <= BATCH / 2) make_keys_of(keys, recipes, n_templates, hashes, values, n_atoms, BATCH / 2);
     else make_keys_of(keys, recipes, n_templates, hashes, values, n_atoms, BATCH);
 }
 
