@@ -7,6 +7,10 @@ import time
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmfeat.core.caches import TypeCache
 from rbmfeat.core.errors import RbmfeatError, quoted
 from rbmfeat.parser.search.limits import MAX_CLASSES, MAX_UNROLLED, Allowance
 
@@ -33,9 +37,14 @@ class Expression:
             raise RbmfeatError("the regular expression is nested too deeply") from None
         self.source = source
         self._quick_length = _quick_length(source)
+        self._known = TypeCache()
 
-    def matches(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
-        """Per value, whether the expression matches all of it. The processor time comes out of `seconds`."""
+    def matches(self, values: Sequence[str], seconds: Allowance) -> NDArray[np.bool_]:
+        """Per distinct value, whether the expression matches all of it. The time comes out of `seconds`."""
+        found = self._known.look_up(values, lambda new: [np.array(self._tried(new, seconds), bool)])
+        return found.tables[0].take(found.rows)
+
+    def _tried(self, values: Sequence[str], seconds: Allowance) -> list[bool]:
         found: list[bool] = []
         deadline = time.thread_time() + seconds.left
         for start in range(0, len(values), _GROUP):

@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.caches import picked
 from rbmfeat.parser.search.limits import Allowance
 from rbmfeat.parser.search.request import LABEL_PARTS, Condition, Key
 from rbmfeat.parser.treebank import CONLLU, Column, Treebank
@@ -77,7 +78,7 @@ def passing(
     for expression in condition.expressions:
         is_used = np.bincount(column.ids[among], minlength=len(column.strings)) > 0
         untested = np.flatnonzero(is_used & is_present & ~is_named)
-        is_named[untested] = expression.matches([column.strings[i] for i in untested.tolist()], seconds)
+        is_named[untested] = expression.matches(picked(column.strings, untested), seconds)
     return among & (is_named if condition.operator == "=" else is_present & ~is_named)[column.ids]
 
 
