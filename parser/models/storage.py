@@ -1,11 +1,14 @@
 """The model file: a model's own entry, which holds those of its stages, and what they all share."""
 
+import hashlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from rbmfeat.core import container
 from rbmfeat.core.arguments import naming_mistakes
 from rbmfeat.core.container import Stored, require
-from rbmfeat.core.files import PathLike
+from rbmfeat.core.errors import RbmfeatError
+from rbmfeat.core.files import PathLike, open_binary
 from rbmfeat.parser.models import kinds
 from rbmfeat.parser.models.arguments import untrained_model
 from rbmfeat.parser.models.respelling import Respelling
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 
 def save(model: "Model", path: PathLike) -> None:
+    _check_not_learned_from(path, model.provenance_)
     shared = {
         "format": model.format_.to_stored(),
         "notes": model.notes_,
@@ -31,6 +35,17 @@ def save(model: "Model", path: PathLike) -> None:
         **model.sources_.to_stored(),
     }
     container.save(path, model.KIND, entry(model) | shared)
+
+
+def _check_not_learned_from(path: PathLike, provenance: dict[str, Any]) -> None:
+    """Refuses to replace a file that holds the model's training or dev sentences."""
+    if not os.path.isfile(path):
+        return
+    parts = [*provenance.get("training_files", ()), *provenance.get("dev_files", ())]
+    if digests := [part.get("sha256") for part in parts if part.get("bytes") == os.path.getsize(path)]:
+        with open_binary(path) as stream:
+            if hashlib.file_digest(stream, "sha256").hexdigest() in digests:
+                raise RbmfeatError("holds the model's training or dev sentences; choose another name", path)
 
 
 @naming_mistakes

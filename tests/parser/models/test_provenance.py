@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from rbmfeat import Parser, Part, load, read_treebank, sample
+from rbmfeat import Parser, Part, RbmfeatError, load, read_treebank, sample
 
 TRAIN, DEV = sample.path("train.conllu"), sample.path("dev.conllu")
 
@@ -57,3 +57,17 @@ def test_a_ud_name_brings_its_dev_file_unless_another_is_given(run, ud_server, t
 def test_the_output_cannot_replace_a_file_of_the_folder(run, tmp_path):
     (inside := tmp_path / "train.conllu").write_bytes(DEV.read_bytes())
     assert "is also an input" in run("train", tmp_path, "-o", inside, status=1).stderr
+
+
+def test_a_model_is_not_saved_over_its_own_data(tmp_path):
+    train, dev, other = (tmp_path / name for name in ("train", "dev", "other"))
+    read_treebank(TRAIN).write(train)
+    read_treebank(DEV)[:3].write(dev)
+    other.write_bytes(train.read_bytes()[::-1])
+    parser = Parser("bl", epochs=1).fit(train, dev=read_treebank(dev))
+    for path in train, dev:
+        with pytest.raises(RbmfeatError, match="training or dev sentences"):
+            parser.save(path)
+    assert len(read_treebank(train)) == len(read_treebank(TRAIN)) and len(read_treebank(dev)) == 3
+    parser.save(other)
+    assert load(other).provenance_ == parser.provenance_
