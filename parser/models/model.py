@@ -490,7 +490,7 @@ class Model(Estimator, metaclass=ABCMeta):
 
     @naming_mistakes
     def save(self, path: PathLike) -> None:
-        """Writes the model, with its stages and vectors, as one file. That never replaces its training data."""
+        """Writes the model, with its stages and vectors, as one file, but never over its training data."""
         self._check_fitted()
         storage.save(self, path)
 
