@@ -71,6 +71,8 @@ def layer_ablation(bench: Bench, language: str = "Wolof") -> Table:
     alone = []
     for stage in "tagger", "morphology", "lemmatiser", "parser":
         features = FeatureModel.of(f"{stage}-with-layer")
+        if code == ENGLISH and stage in ("tagger", "lemmatiser"):
+            features += f"{stage}-with-layer-large"
         path = bench.work / f"{stage}-layer-alone.feat"
         FeatureModel(tuple(template for template in features if template.vectors), features.settings).save(
             path

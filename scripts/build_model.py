@@ -49,8 +49,7 @@ _SIMILAR_SHARE = 0.5  # of the labelled words, which are from the sentences most
 _TREEBANK_WEIGHT = 2  # times that which `distil` gives it
 _MIN_COUNT = 40  # of a sparse feature, which keeps the file small
 _LOWERED_SHARE = 0.06  # of the labelled sentences; more helps the tagger and harms the parser
-_TAGGER = {"tagger__hidden": 128, "tagger__dropout": 0.2}
-_MORE_TEMPLATES = {"tagger": ["b0.shape:b1.shape:s0.shape"]}
+_TAGGER_DROPOUT = 0.2
 _RATE_SHARE = 0.6  # of each stage's usual learning rate
 _HELD_OUT_WORDS = 10_000  # of each text, on which the student is compared with the teacher
 
@@ -173,10 +172,12 @@ def small_student(options: argparse.Namespace) -> Pipeline:
         context=layer + FeatureModel((), WITH_PLENTY | {"context_width": options.width}),
         parser__epochs=options.epochs,
         parser__min_marked=_MIN_COUNT,
-        **_TAGGER,
+        tagger__dropout=_TAGGER_DROPOUT,
     )
     for stage in "tagger", "morphology", "lemmatiser", "parser":
-        features = FeatureModel.shipped(f"{stage}-with-layer") + _MORE_TEMPLATES.get(stage, [])
+        features = FeatureModel.shipped(f"{stage}-with-layer")
+        if stage == "tagger":
+            features += "tagger-with-layer-large"
         rate = round(_RATE_SHARE * features.settings["learning_rate"], 6)
         settings = {"features": features, "min_count": _MIN_COUNT, "learning_rate": rate}
         student.set_params(**{f"{stage}__{name}": value for name, value in settings.items()})

@@ -84,6 +84,7 @@ class ClassifierStage(Stage):
     """
 
     CONTEXT_FEATURES: ClassVar[tuple[str, ...]] = ()  # shipped templates that are added for an encoder
+    LARGE_FEATURES: ClassVar[tuple[str, ...]] = ()  # and beside a context layer, for a large treebank
 
     _: KW_ONLY
     epochs: Epochs | None = None
@@ -247,6 +248,7 @@ class ClassifierStage(Stage):
         """The plan, with its templates fitted to the data, or taken from the model to start from."""
         features, start = self.feature_model(training.sources), self.start_stage(training)
         is_default = self.get_params(deep=False)["features"] is None
+        is_large = training.data.words >= LARGE_TREEBANK
         if start and is_default:
             features = FeatureModel(
                 start.classifier_.features.model.templates,
@@ -256,6 +258,8 @@ class ClassifierStage(Stage):
                 features = replace(features, settings={**features.settings, **_ADAPTING})
             elif start.classifier_.features.model.reads_context and training.sources.layer:
                 features = replace(features, settings={**features.settings, "epochs": None})
+        elif is_default and is_large and training.sources.layer and features.reads_context:
+            features += FeatureModel.shipped(*self.LARGE_FEATURES)
         if training.without_learned:
             features = self._without_learned(features, training.sources)
         elif features.inputs or features.reads_context:

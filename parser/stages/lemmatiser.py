@@ -54,6 +54,7 @@ class Lemmatiser(TaggingStage):
     """
 
     KIND = "lemmatiser"
+    LARGE_FEATURES = ("lemmatiser-with-layer-large",)
 
     features: FeaturesLike | None = None
     _: KW_ONLY

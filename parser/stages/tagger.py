@@ -43,6 +43,7 @@ class Tagger(TaggingStage):
     """
 
     KIND = "tagger"
+    LARGE_FEATURES = ("tagger-with-layer-large",)
 
     columns: Iterable[str] | str = ("UPOS", "XPOS")
     features: FeaturesLike | None = None

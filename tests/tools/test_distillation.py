@@ -59,6 +59,11 @@ def test_raw_text_is_tokenised_by_the_teacher(files, tmp_path):
     assert labelled(tmp_path / "kept").lengths.tolist() == [4, 4]
 
 
+def test_the_student_reads_the_labelled_text_as_it_is_varied(files):
+    student = distil(files[0], files[1], TEXT, words=300, vary=lambda portion: portion[:3])
+    assert student.provenance_["training_files"][1]["sentences"] == 3
+
+
 def test_mistakes_are_refused_before_any_labelling(files, tmp_path):
     (tmp_path / "empty").write_text("\n")
     (tmp_path / "one-line").write_text("word " * 10_001)

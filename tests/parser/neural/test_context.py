@@ -256,6 +256,19 @@ def test_the_default_layer_is_there_with_enough_words_unless_it_is_declined(monk
         assert "context_layer" not in model.describe()
 
 
+def test_a_large_treebank_widens_the_default_tagger_alone(monkeypatch):
+    monkeypatch.setattr("rbmfeat.parser.pipeline.sharing.FEWEST_WORDS", 10)
+
+    def hidden(features=None):
+        model = Pipeline(tokeniser=False, morphology=False, lemmatiser=False, parser=False)
+        model.set_params(tagger__features=features, tagger__epochs=1).fit(TRAIN[:9])
+        return model.stages_[-1].settings_["hidden"]
+
+    usual = hidden()
+    monkeypatch.setattr("rbmfeat.parser.stages.classifier_stage.LARGE_TREEBANK", 10)
+    assert hidden() > usual == hidden("tagger-with-layer")
+
+
 def test_own_features_that_leave_out_the_vectors_get_a_warning(vectors):
     model = small(1, context=False, folds=1, vectors=vectors).set_params(parser__features="network")
     with pytest.warns(RbmfeatWarning, match="parser's own features do not read the word vectors"):
