@@ -256,17 +256,21 @@ def test_the_default_layer_is_there_with_enough_words_unless_it_is_declined(monk
         assert "context_layer" not in model.describe()
 
 
-def test_a_large_treebank_widens_the_default_tagger_alone(monkeypatch):
+@pytest.mark.filterwarnings("ignore:the .* has learned")
+def test_a_large_treebank_changes_the_default_tagger_and_lemmatiser_alone(monkeypatch):
     monkeypatch.setattr("rbmfeat.parser.pipeline.sharing.FEWEST_WORDS", 10)
+    monkeypatch.setattr("rbmfeat.parser.stages.classifier_stage._TINY_WORDS", 0)
 
-    def hidden(features=None):
-        model = Pipeline(tokeniser=False, morphology=False, lemmatiser=False, parser=False)
-        model.set_params(tagger__features=features, tagger__epochs=1).fit(TRAIN[:9])
-        return model.stages_[-1].settings_["hidden"]
+    def settings(tagger_features=None):
+        model = Pipeline(tokeniser=False).set_params(tagger__features=tagger_features, parser__epochs=1)
+        return {stage.KIND: stage.settings_ for stage in model.fit(TRAIN[:9]).stages}
 
-    usual = hidden()
+    usual = settings()
     monkeypatch.setattr("rbmfeat.parser.stages.classifier_stage.LARGE_TREEBANK", 10)
-    assert hidden() > usual == hidden("tagger-with-layer")
+    large = settings()
+    assert {kind for kind in usual if usual[kind] != large[kind]} == {"tagger", "lemmatiser"}
+    assert large["tagger"]["hidden"] > usual["tagger"]["hidden"]
+    assert settings("tagger-with-layer")["tagger"] == usual["tagger"]
 
 
 def test_own_features_that_leave_out_the_vectors_get_a_warning(vectors):
