@@ -15,7 +15,9 @@ from rbmfeat.parser.treebank.formats import split_key
 
 TAG_COLUMNS = ("UPOS", "XPOS")
 _NEVER_EMPTY = {"FORM", "ID"}
+_MOST_EXAMPLES = 1000
 _UNSEEN_SHARE = 0.05  # of the words; real text always has a few rare tags
+_LOCK = threading.Lock()  # of all reports, which so can be pickled
 
 
 def has_no_tags(treebank: Treebank) -> bool:
@@ -30,7 +32,6 @@ class InputReport:
 
     def __init__(self, predicted: Collection[str] = ()) -> None:
         self._predicted = {split_key(name)[0] for name in predicted}
-        self._lock = threading.Lock()
         self._name = ""
         self._words = 0
         self._unseen_words = 0
@@ -42,7 +43,7 @@ class InputReport:
         """Refuses a batch without tags if the model needs them, and notes empty columns and unseen tags."""
         if encoding.raw.keys() <= _NEVER_EMPTY:
             return
-        with self._lock:
+        with _LOCK:
             self._name = treebank.name
             self._words += treebank.n_words
             self._read.update(encoding.raw.keys() - _NEVER_EMPTY)
@@ -65,8 +66,19 @@ class InputReport:
             if unseen:
                 self._unseen_words += int(np.any(unseen, axis=0).sum())
 
+    def add(self, other: "InputReport") -> None:
+        """Takes in the report on some more words."""
+        with _LOCK:
+            self._name = other._name or self._name
+            self._words += other._words
+            self._unseen_words += other._unseen_words
+            self._read |= other._read
+            self._filled |= other._filled
+            if len(self._unseen) < _MOST_EXAMPLES:
+                self._unseen += other._unseen
+
     def _note_examples(self, counts: NDArray[np.intp], tags: Sequence[str]) -> None:
-        if len(self._unseen) < 1000:
+        if len(self._unseen) < _MOST_EXAMPLES:
             self._unseen.update({tags[i]: int(counts[i]) for i in np.flatnonzero(counts).tolist()})
 
     def warn(self) -> None:

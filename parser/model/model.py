@@ -345,7 +345,21 @@ class Model(Estimator):
         expect("treebanks", treebanks, Iterable[Treebank | Callable])
         expect("deliver", deliver, Callable)
         self._check_fitted()
-        self._run(options).stream(treebanks, thread_count(self.n_jobs), deliver)
+        self._stream(treebanks, deliver, options)
+
+    def _stream(
+        self,
+        batches: Iterable[Treebank | Callable[[], Treebank]],
+        deliver: Callable[[Treebank], object],
+        options: dict[str, Any],
+        reader: TextReader | None = None,
+    ) -> None:
+        """On threads, unless the options hold the command's `ModelProcesses`."""
+        options = dict(options)
+        if processes := options.pop("processes", None):
+            processes.parse(self._run(options), reader, options, batches, deliver)
+        else:
+            self._run(options).stream(batches, thread_count(self.n_jobs), deliver)
 
     def parse_file(
         self,
@@ -440,7 +454,7 @@ class Model(Estimator):
                 own = corpus.described(Document(document or name), file) if document or name else None
                 yield from reader.file_batches(file, encoding, own)
 
-        self._write(batches(), corpus, target, to, options)
+        self._write(reader, batches(), corpus, target, to, options)
 
     def parse_texts(self, texts: Iterable[TextLike], **options: Any) -> Iterator[Treebank]:
         """For each text in turn, the treebank that `parse_text` would give, as a document.
@@ -530,11 +544,12 @@ class Model(Estimator):
                     yield corpus.described(document, file), text
 
         names = DocumentNames(display_name(corpus.alone or "the records"), prefix)
-        self._write(reader.batches(names.named(texts())), corpus, target, to, options)
+        self._write(reader, reader.batches(names.named(texts())), corpus, target, to, options)
         names.warn(reader.n_empty)
 
     def _write(
         self,
+        reader: TextReader,
         batches: Iterable[PendingBatch],
         corpus: Corpus,
         target: PathLike,
@@ -544,7 +559,7 @@ class Model(Estimator):
         """Streams the analysis of the corpus's text to a file, which replaces none of the inputs."""
         inputs = [*corpus.inputs, to, options["lexicon"] and options["lexicon"].path]
         with guarding([target], inputs), treebank_writer(target, to=to) as write:
-            self.parse_stream(batches, write, **options)
+            self._stream(batches, write, options, reader)
         corpus.warn()
 
     @cached_property

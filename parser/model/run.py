@@ -128,7 +128,10 @@ class Run:
         self._reporter = next(
             (stage for stage in stages if stage.KIND == "parser"), stages[-1] if stages else None
         )
-        self._report, self._other_report = InputReport(self._predicted), InputReport()
+        self.report, self._other_report = self.new_report(), InputReport()
+
+    def new_report(self) -> InputReport:
+        return InputReport(self._predicted)
 
     def stream(
         self,
@@ -141,17 +144,26 @@ class Run:
         self.warn()
 
     def annotate(self, treebank: Treebank | Callable[[], Treebank]) -> Treebank:
+        parsed = self.analysis(treebank, self.report)
+        self.note(treebank, parsed)
+        return parsed
+
+    def analysis(self, treebank: Treebank | Callable[[], Treebank], report: InputReport) -> Treebank:
+        """The prediction. It leaves no trace but in the `report`, so any process may make it."""
         if callable(treebank):
             treebank = treebank()
-        else:
-            self._kept.update({name: treebank.name for name in self._keepable if not treebank.is_empty(name)})
-            if "HEAD" in self._predicted:
-                treebank = without_old_trees(treebank, self._keeps_deps)
-        if self._language_check:
-            self._language_check.note(treebank)
-        return self.annotate_batch(Batch(treebank)).treebank
+        elif "HEAD" in self._predicted:
+            treebank = without_old_trees(treebank, self._keeps_deps)
+        return self.annotate_batch(Batch(treebank), report).treebank
 
-    def annotate_batch(self, batch: Batch) -> Batch:
+    def note(self, given: Treebank | Callable[[], Treebank], parsed: Treebank) -> None:
+        """Keeps what else `warn` needs to know of a batch."""
+        if not callable(given):
+            self._kept.update({name: given.name for name in self._keepable if not given.is_empty(name)})
+        if self._language_check:
+            self._language_check.note(parsed)
+
+    def annotate_batch(self, batch: Batch, report: InputReport | None = None) -> Batch:
         annotators = self._annotators.get()
         if not len(batch.treebank):
             return batch
@@ -168,7 +180,9 @@ class Run:
             elif written and not is_ours:
                 batch, written = _as_written(batch, written), None
             is_respelled = is_ours
-            batch = annotate(batch, self._report if stage is self._reporter else self._other_report)
+            batch = annotate(
+                batch, (report or self.report) if stage is self._reporter else self._other_report
+            )
             if self._lexicon:
                 batch = _with_lexicon(batch, self._lexicon, writes)
         if written:
@@ -199,4 +213,4 @@ class Run:
                 f"{min(self._kept.values())}: its own {names} are kept, so a score of the output is not the "
                 "model's alone; --retag replaces them, and --keep-tags keeps them without this warning"
             )
-        self._report.warn()
+        self.report.warn()

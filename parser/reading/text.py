@@ -5,7 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rbmfeat.core.caches import PerThread
 from rbmfeat.core.errors import RbmfeatError, in_place_of, warn
 from rbmfeat.core.files import PathLike, check_encoding, display_name
-from rbmfeat.core.workers import poll, run_in_order
+from rbmfeat.core.workers import awaited, run_in_order
 from rbmfeat.parser.reading.documents import Naming
 from rbmfeat.parser.reading.prose import running_text
 from rbmfeat.parser.reading.spacing import token_forms, token_treebank, with_token_ranges, without_splitting
@@ -37,6 +37,7 @@ _LOOKAHEAD = 10  # tokens; a sentence's end nearer than this to the end of an op
 LONGEST_KEPT = 2000  # characters; the same for texts with tokens to keep
 _WIDEST_LINE = 1000  # characters
 _ROUND = 4  # batches for each thread, between two turns of whoever takes the results
+_NO_CODES = np.zeros(0, np.uint32)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # A tokeniser looks a little past the end of a paragraph. There it finds this symbol, and not the next text.
 _SEPARATOR = "\n\n\ufffc\n\n"
@@ -98,17 +99,44 @@ class TokenSplitter(ABC):
         """A function from sentences of tokens to sentences of words. Each thread makes its own."""
 
 
+class Draft(NamedTuple):
+    """Some texts, or a passage of one, whose tokens have been found and whose sentences have their names."""
+
+    parts: Sequence[Passage]
+    in_nfc: str  # what the parts show, with separators between them
+    texts: NDArray[np.int64]  # each part's start and end in that,
+    written_texts: NDArray[np.int64]  # and among the parts as they are written
+    tokens: Tokens  # without their codes
+    kept: NDArray[np.bool_]  # per token, whether it must not be split
+    sentences: NDArray[np.int64]  # each one's first token, and the last one's end
+    headings: list[str]
+    naming: Naming  # of the first part
+
+
+Tokenise = Callable[[str, NDArray[np.int64], int], tuple[Tokens, NDArray[np.bool_]]]  # as `TextReader.tokens`
+
+
 @dataclass
 class PendingBatch:
-    """A call makes its sentences. Any thread may call it, once the batches before it have been started."""
+    """A call makes its sentences. Any thread may call it, once the batches before it have been started.
 
-    read: Callable[[], tuple[Treebank, list[int]]]
+    That takes three steps: the reader's `tokens`, the `draft`, and the reader's `sentences`. Only the
+    second, which is quick, depends on other batches. Another process may take the others.
+    """
+
+    reader: "TextReader"
+    read: Callable[[Tokenise], tuple[Draft, list[int]]] | None  # None if there is no text at all
     goes_on: bool = False  # whether it is part of a text that the next batch continues
     counts: list[int] = field(default_factory=list)  # of each text's sentences, once it is read
 
     def __call__(self) -> Treebank:
-        treebank, self.counts = self.read()
-        return treebank
+        return self.reader.sentences(self.draft(self.reader.tokens))
+
+    def draft(self, tokenise: Tokenise) -> Draft | None:
+        if self.read is None:
+            return None
+        draft, self.counts = self.read(tokenise)
+        return draft
 
 
 class _Handover(NamedTuple):
@@ -192,7 +220,7 @@ class TextReader:
         naming, size = None, 0
         for naming, text in texts:
             if group and size + len(text) > self._size:
-                yield PendingBatch(partial(self._read_short, group))
+                yield PendingBatch(self, partial(self._read_short, group))
                 group, size = [], 0
             if len(text) > self._size:
                 yield from self._passage_batches(naming, [text])
@@ -200,9 +228,9 @@ class TextReader:
                 group.append((naming, text))
                 size += len(text) + len(_SEPARATOR)
         if group:
-            yield PendingBatch(partial(self._read_short, group))
+            yield PendingBatch(self, partial(self._read_short, group))
         elif naming is None:
-            yield PendingBatch(lambda: (concatenate([]), []))
+            yield PendingBatch(self, None)
 
     def _passage_batches(
         self, naming: Naming, chunks: Iterable[str], promptly: bool = False
@@ -212,55 +240,62 @@ class TextReader:
         for passage in passages.passages(chunks, self._size, self.options.by_line, promptly, self._ignore):
             link = _Link(before, Future())
             yield PendingBatch(
-                partial(self._read_passage, naming, passage, continues, link), not passage.is_last
+                self, partial(self._read_passage, naming, passage, continues, link), not passage.is_last
             )
             before, continues = link.after, not passage.is_closed
 
-    def _read_short(self, group: Sequence[tuple[Naming, str]]) -> tuple[Treebank, list[int]]:
-        return self._read(
-            [naming for naming, _ in group], [Passage.of(text, self._ignore) for _, text in group]
-        )
+    def _read_short(self, group: Sequence[tuple[Naming, str]], tokenise: Tokenise) -> tuple[Draft, list[int]]:
+        parts = [Passage.of(text, self._ignore) for _, text in group]
+        return self._read([naming for naming, _ in group], parts, tokenise)
 
     def _read_passage(
-        self, naming: Naming, passage: Passage, continues: bool, link: _Link
-    ) -> tuple[Treebank, list[int]]:
+        self, naming: Naming, passage: Passage, continues: bool, link: _Link, tokenise: Tokenise
+    ) -> tuple[Draft, list[int]]:
         try:
             if not continues:
-                return self._read([naming], [passage], link)
-            earlier = _awaited(link.before)
-            return self._read(
-                [naming], [passage.after(earlier.unfinished, earlier.shown)], link, earlier.column
-            )
+                return self._read([naming], [passage], tokenise, link)
+            earlier = awaited(link.before)
+            passage = passage.after(earlier.unfinished, earlier.shown)
+            return self._read([naming], [passage], tokenise, link, earlier.column)
         except BaseException as error:
             if not link.after.done():
                 link.after.set_exception(error)
             raise
 
     def _read(
-        self, namings: Sequence[Naming], parts: Sequence[Passage], link: _Link | None = None, column: int = 0
-    ) -> tuple[Treebank, list[int]]:
-        """The sentences of some whole texts, or of one passage with its `link`; and how many each has.
+        self,
+        namings: Sequence[Naming],
+        parts: Sequence[Passage],
+        tokenise: Tokenise,
+        link: _Link | None = None,
+        column: int = 0,
+    ) -> tuple[Draft, list[int]]:
+        """The draft of some whole texts, or of one passage with its `link`; and how many sentences each has.
 
         `column` is where the passage starts in its line.
         """
         in_nfc = [composed(part.shown) for part in parts]
-        text, shown = _SEPARATOR.join(in_nfc), _SEPARATOR.join([part.shown for part in parts])
-        texts, written_texts = _places(in_nfc), _places([part.text for part in parts])
-        tokens, kept = self._tokens(text, texts, column)
-        sentences, cuts = self._sentences(tokens, parts[-1].is_closed)
+        text, texts = _SEPARATOR.join(in_nfc), _places(in_nfc)
+        written_texts = _places([part.text for part in parts])
+        tokens, kept = tokenise(text, texts, column)
+        sentences, cuts = self._sentences(tokens, len(text), parts[-1].is_closed)
         count = sentences[-1]  # of the tokens in them
-        spans = np.array([tokens.starts[:count], tokens.ends[:count]])
-        owners = texts[1:, 0].searchsorted(spans[0], "right")  # per token, its text
-        counts = np.bincount(owners[sentences[:-1]], minlength=len(parts)).tolist()
+        owners = texts[1:, 0].searchsorted(tokens.starts[sentences[:-1]], "right")  # per sentence, its text
+        counts = np.bincount(owners, minlength=len(parts)).tolist()
         gaps, earlier = [PARAGRAPH_END, *tokens.gaps[sentences[1:] - 1].tolist()], _Handover()
         if link:
+            shown = parts[0].shown
             texts[0, 1] = end = self._end_of_sentences(text, tokens, count, parts[0].is_closed)
             written_texts[0, 1] = rest = int(original_offsets(shown, text, np.array([end]))[0])
             line_start = shown.rfind("\n", 0, rest) + 1
             column = min(rest - line_start if line_start else column + rest, _WIDEST_LINE)
-            earlier = _awaited(link.before)
+            earlier = awaited(link.before)
             is_blank_line = count and earlier.gap == LINE_END and "\n" in text[: tokens.starts[0]]
             gaps[0] = PARAGRAPH_END if is_blank_line else earlier.gap  # which came after its passage had gone
+        for token, length in cuts:
+            owner = texts[1:, 0].searchsorted(tokens.starts[token], "right")
+            self._warn_of_cut(namings[owner], parts[owner], tokens.starts[token] - texts[owner, 0], length)
+        if link:
             so_far = earlier.sentences + counts[0]
             link.after.set_result(_Handover(parts[0].text[rest:], so_far, gaps[-1], shown[rest:], column))
         if parts[-1].is_last and not earlier.sentences:
@@ -272,25 +307,34 @@ class TextReader:
             for naming, n_sentences in zip(namings, counts, strict=True)
             for number in range(1, n_sentences + 1)
         ]
-        codes, places = tokens.codes, original_offsets(shown, text, spans)
+        return Draft(parts, text, texts, written_texts, tokens, kept, sentences, headings, namings[0]), counts
+
+    def sentences(self, draft: Draft | None) -> Treebank:
+        """A draft's sentences, with their words."""
+        if draft is None:
+            return concatenate([])
+        parts, text, texts, written_texts, tokens, kept, sentences, headings, naming = draft
+        count, codes = sentences[-1], CHARACTERS.read(text)
+        spans = np.array([tokens.starts[:count], tokens.ends[:count]], np.int64)
+        owners = texts[1:, 0].searchsorted(spans[0], "right")  # per token, its text
+        places = original_offsets(_SEPARATOR.join([part.shown for part in parts]), text, spans)
+        forms = token_forms(tokens._replace(codes=codes), count) if self._ignore or tokens.dropped else None
         if self._ignore:  # what is ignored goes into the spacing
             codes = CHARACTERS.read(_SEPARATOR.join([part.text for part in parts]))
             spans, texts = places, written_texts
-        forms = token_forms(tokens, count) if self._ignore or tokens.dropped else None
-        is_followed = namings[0].is_followed and parts[0].is_closed
+        is_followed = naming.is_followed and parts[0].is_closed
         found = token_treebank(codes, spans, sentences, headings, forms, texts, is_followed)
         line_ends = (codes == ord("\n")).nonzero()[0]
         lines = parts[0].line + line_ends.searchsorted(spans[0]) - line_ends.searchsorted(texts[:, 0])[owners]
-        for token, length in cuts:
-            self._warn_of_cut(namings[owners[token]], lines[token], length)
         ranges = parts[0].offset + places - written_texts[owners, 0]
-        found.name, found.lines, found.spans = namings[0].source, lines, ranges.T
-        return self._split(
-            with_token_ranges(found) if self.options.token_ranges else found, kept[:count]
-        ), counts
+        found.name, found.lines, found.spans = naming.source, lines, ranges.T
+        return self._split(with_token_ranges(found) if self.options.token_ranges else found, kept[:count])
 
-    def _tokens(self, text: str, texts: NDArray[np.int64], column: int) -> tuple[Tokens, NDArray[np.bool_]]:
-        """The tokens within the `texts`, each a start and an end, and which of them `keep` matches."""
+    def tokens(self, text: str, texts: NDArray[np.int64], column: int) -> tuple[Tokens, NDArray[np.bool_]]:
+        """The tokens within the `texts`, each a start and an end, and which of them `keep` matches.
+
+        They lack their codes, which are quicker to make again than to send to another process.
+        """
         text = " " * column + text
         tokens = given_tokens(text) if self.options.tokenised else self._finder.get()(text)
         kept = np.zeros(len(tokens.starts), bool)
@@ -299,10 +343,9 @@ class TextReader:
             tokens, kept = with_declared(
                 text, tokens, self._keep, self._whole, self.options.last_gap, searched
             )
-        if column:
-            dropped = [(start - column, end - column) for start, end in tokens.dropped]
-            starts, ends = tokens.starts - column, tokens.ends - column
-            tokens = tokens._replace(codes=tokens.codes[column:], starts=starts, ends=ends, dropped=dropped)
+        dropped = [(start - column, end - column) for start, end in tokens.dropped]
+        starts, ends = (np.subtract(own, column, dtype=np.int32) for own in (tokens.starts, tokens.ends))
+        tokens = Tokens(_NO_CODES, starts, ends, tokens.gaps, tokens.ends_sentence, dropped)
         if len(texts) == 1:
             return tokens, kept
         owners = texts[1:, 0].searchsorted(tokens.starts, "right")
@@ -310,8 +353,10 @@ class TextReader:
         arrays = tokens.starts[own], tokens.ends[own], tokens.gaps[own], tokens.ends_sentence[own]
         return Tokens(tokens.codes, *arrays, tokens.dropped), kept[own]
 
-    def _sentences(self, tokens: Tokens, is_closed: bool) -> tuple[NDArray[np.int64], list[tuple[int, str]]]:
-        """The first token of each sentence that surely ends among these tokens, and the end of the last.
+    def _sentences(
+        self, tokens: Tokens, size: int, is_closed: bool
+    ) -> tuple[NDArray[np.int64], list[tuple[int, str]]]:
+        """The first token of each sentence that surely ends in a text of this size, and the end of the last.
 
         Also returns the last token of each sentence that was cut for its length, with the limit as text.
         """
@@ -323,14 +368,15 @@ class TextReader:
         starts, count = np.concatenate([[0], is_last.nonzero()[0] + 1]), len(is_last)
         sure = count if is_closed else max(count - _LOOKAHEAD, 0)
         if (self._keep or self._whole) and not is_closed:
-            sure = min(sure, int(tokens.ends.searchsorted(len(tokens.codes) - LONGEST_KEPT)))
+            sure = min(sure, int(tokens.ends.searchsorted(size - LONGEST_KEPT)))
         finished, cuts = starts[starts <= sure], list[int]()
         if count > MAX_SENTENCE_TOKENS:
-            for first, end in itertools.pairwise(starts.tolist()):
+            for sentence in (np.diff(starts) > MAX_SENTENCE_TOKENS).nonzero()[0]:
+                first, end = starts[sentence : sentence + 2]
                 cuts += range(first + MAX_SENTENCE_TOKENS, min(end, sure + 1), MAX_SENTENCE_TOKENS)
         if cuts:
             return np.sort([*finished, *cuts]), [(cut - 1, f"{MAX_SENTENCE_TOKENS:,} tokens") for cut in cuts]
-        if len(finished) == 1 and not is_closed and _is_too_long(tokens):
+        if len(finished) == 1 and not is_closed and _is_too_long(tokens, size):
             return starts, [(count - 1, f"{MAX_SENTENCE_CHARACTERS:,} characters")] if count else []
         return finished, []
 
@@ -344,10 +390,13 @@ class TextReader:
             check_kept_whole(self._keep, text, end, LONGEST_KEPT)
         return end
 
-    def _warn_of_cut(self, naming: Naming, line: int, length: str) -> None:
+    def _warn_of_cut(self, naming: Naming, part: Passage, offset: int, length: str) -> None:
+        """`offset` is that of a sentence's last token in what the part shows, in NFC."""
         name = f"{naming.source}, document {naming.id}" if naming.id else naming.source
         if name not in self._warned:
             self._warned.add(name)
+            (place,) = original_offsets(part.shown, composed(part.shown), np.array([offset]))
+            line = part.line + part.text.count("\n", 0, place)
             warn(f"{name}, line {line}: no sentence ends within {length}, so it is cut there")
 
     def _split(self, tokens: Treebank, kept: NDArray[np.bool_]) -> Treebank:
@@ -377,17 +426,10 @@ def by_text(
                 yield from treebank.divided(batch.counts)
 
 
-def _awaited(handover: Future[_Handover]) -> _Handover:
-    while not handover.done():
-        poll()
-        wait([handover], timeout=0.1)
-    return handover.result()
-
-
-def _is_too_long(tokens: Tokens) -> bool:
+def _is_too_long(tokens: Tokens, size: int) -> bool:
     """For one sentence. White space and what is ignored have a wider limit than the tokens."""
     in_tokens = int((tokens.ends - tokens.starts).sum())
-    return in_tokens > MAX_SENTENCE_CHARACTERS or len(tokens.codes) > 2 * LONGEST_IGNORED
+    return in_tokens > MAX_SENTENCE_CHARACTERS or size > 2 * LONGEST_IGNORED
 
 
 def _places(texts: Sequence[str]) -> NDArray[np.int64]:

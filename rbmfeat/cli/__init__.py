@@ -1,6 +1,5 @@
 """The `rbmfeat` command. A subcommand only translates its arguments into calls of the library."""
 
-import gc
 import importlib
 import logging
 import os
@@ -14,6 +13,7 @@ import click
 from rbmfeat.cli._options import Output
 from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning
 from rbmfeat.core.files import guarding
+from rbmfeat.core.workers import collect_seldom
 
 # Each subcommand is the function of its name in one of these modules, which is imported when it is called.
 _COMMANDS = {
@@ -64,7 +64,7 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads governs; idle BLAS threads only spin
-        gc.set_threshold(50_000)  # importing and loading make many objects, and next to no garbage
+        collect_seldom()
         command = getattr(importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
         for guarded in command.commands.values() if isinstance(command, click.Group) else [command]:
             guarded.context_class = _GuardedContext

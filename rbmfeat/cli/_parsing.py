@@ -115,8 +115,8 @@ def with_lexicon(flags: Mapping[str, Any], encoding: str) -> dict[str, Any]:
 def options(what: str = "The file to write.", several: bool = False) -> _options.Decorator:
     """MODEL, IN, -o, the flags that say how to read IN, and those of any search.
 
-    The command's function gets `model`, `given` (an `Input`), `output`, `retag`, `beam`,
-    `functions` and `threads`.
+    The command's function gets `model`, `given` (an `Input`), `output`, `retag`, `beam`
+    and `functions`.
     With `several`, IN is what `_options.corpus` adds, and the output may replace one that is a treebank.
     """
 
@@ -133,7 +133,6 @@ def options(what: str = "The file to write.", several: bool = False) -> _options
         click.option("--beam", type=int, metavar="K", help="The beam's width, if not that of training."),
         _options.code,
         _options.device,
-        _options.threads(1),
         _options.data_format,
         _options.encoding,
     )

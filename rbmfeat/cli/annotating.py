@@ -44,6 +44,7 @@ def audit(
 
 @click.command()
 @_parsing.options("The treebank to write.")
+@_options.threads(1)
 @click.option("-n", "--number", default=50, show_default=True, help="How many sentences.")
 @click.option(
     "--exclude",

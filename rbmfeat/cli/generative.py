@@ -31,6 +31,7 @@ _step = click.option(
 
 @click.command()
 @_parsing.options()
+@_options.threads(1)
 @_options.keep_deps
 @click.option("-k", default=10, show_default=True, help="The most trees for a sentence.")
 def kbest(
@@ -53,6 +54,7 @@ def kbest(
 
 @click.command()
 @_parsing.options()
+@_options.threads(1)
 @click.option("--json", "as_json", is_flag=True, help="Write one JSON object a sentence.")
 def score(
     functions: Functions,

@@ -4,6 +4,7 @@ joblib is imported only where it is used, since it is too slow to import for `pa
 """
 
 import functools
+import gc
 import logging
 import os
 import signal
@@ -12,9 +13,9 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -30,7 +31,7 @@ MAX_THREADS = 256
 T = TypeVar("T")
 R = TypeVar("R")
 
-_worker = threading.local()
+_job: "ContextVar[_ThreadedJob | None]" = ContextVar("job", default=None)  # that this thread works for
 
 _RESUMING = "finished files are kept, so the same command resumes (for batch, with --resume)"
 _DASK_LOGGERS = ("distributed", "tornado", "asyncio")  # they print a traceback for each broken connection
@@ -54,8 +55,16 @@ def thread_count(n_jobs: int | None) -> int:
 
 def poll() -> None:
     """Kernels call this a few times a second: it raises on Ctrl-C, or when the job has been abandoned."""
-    if hasattr(_worker, "job") and _worker.job.is_abandoned:
+    if (job := _job.get()) and job.is_abandoned:
         raise CancelledError
+
+
+def awaited(future: Future[R]) -> R:
+    """Its result, unless the job is abandoned first."""
+    while not future.done():
+        poll()
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def run_in_order(
@@ -75,65 +84,90 @@ def run_in_order(
         job.run(work, iter(items), threads, deliver)
 
 
+class _StopReading(BaseException):
+    """Passes through whatever is waiting for the next item."""
+
+
 class _ThreadedJob:
     """One call of `run_in_order` with several threads."""
 
     def __init__(self) -> None:
         self.is_abandoned = self._awaits_item = self._is_interrupted = False
+        self._has_failed = self._holds_ctrl_c = False
 
     def run(
         self, work: Callable[[T], R], items: Iterator[T], threads: int, deliver: Callable[[R], object]
     ) -> None:
         def worked(item: T) -> R:
-            _worker.job = self
+            _job.set(self)
             poll()
             return work(item)
 
         def hand_over(result: Future[R], previous: Future[None] | None) -> None:
             if previous is not None:
                 previous.result()  # nothing is delivered after a failure
-            deliver(result.result())
+            try:
+                deliver(result.result())
+            except BaseException:
+                self._stop_reading()
+                raise
 
         # One more thread delivers, so that a worker that finishes out of turn does not wait.
         pending: deque[Future[None]] = deque()
         with ThreadPoolExecutor(1) as deliverer, ThreadPoolExecutor(threads) as pool:
             try:
-                self._awaits_item = True
-                for item in items:
-                    self._awaits_item = False
+                for item in self._read(items):
                     result = pool.submit(copy_context().run, worked, item)  # which holds the files' guard
                     pending.append(deliverer.submit(hand_over, result, pending[-1] if pending else None))
                     if len(pending) > 2 * threads:
                         pending.popleft().result()
-                    self._awaits_item = True
-                    if self._is_interrupted:
-                        break
-                self._awaits_item = False
                 for future in pending:
                     future.result()
             finally:
-                self.is_abandoned, self._awaits_item = True, False
+                self.is_abandoned = True
+
+    def _read(self, items: Iterator[T]) -> Iterator[T]:
+        """The items, until Ctrl-C or a failure. Only while one is awaited may the signal's handler raise."""
+        while True:
+            try:
+                try:
+                    self._awaits_item = True
+                    if self._is_interrupted or self._has_failed:
+                        return
+                    item = next(items)
+                finally:
+                    self._awaits_item = False
+            except (StopIteration, _StopReading):
+                return
+            yield item
+
+    def _stop_reading(self) -> None:
+        """After a failure, such as a closed output. The signal ends a wait for a pipe that stays silent."""
+        self._has_failed = True
+        if self._holds_ctrl_c and self._awaits_item and hasattr(signal, "pthread_kill"):
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     @contextmanager
     def holding_ctrl_c(self) -> Iterator[None]:
         """Raised inside Python's thread pools, Ctrl-C may be lost or leave a lock held.
 
-        So unless the next item is being read, it only abandons the job, and is raised when the block ends.
+        So it only abandons the job and ends any wait for an item, and is raised when the block ends.
         """
 
         def note(*_: object) -> None:
-            self.is_abandoned = self._is_interrupted = True
+            self.is_abandoned = True
+            self._is_interrupted |= not self._has_failed
             if self._awaits_item:
-                raise KeyboardInterrupt
+                raise _StopReading
 
         is_main = threading.current_thread() is threading.main_thread()
-        takes_over = is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        if takes_over:
+        self._holds_ctrl_c = is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if self._holds_ctrl_c:
             signal.signal(signal.SIGINT, note)
         try:
             yield
         finally:
-            if takes_over:
+            if self._holds_ctrl_c:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
             if self._is_interrupted:
                 raise KeyboardInterrupt
@@ -159,6 +193,11 @@ def reuse_freed_memory() -> None:
     glibc does so for blocks larger than any that has been freed, up to 32 MB. This one is never touched.
     """
     np.empty(30 << 20, np.uint8)
+
+
+def collect_seldom() -> None:
+    """For a process of our own: importing, loading and parsing make many objects, and next to no garbage."""
+    gc.set_threshold(50_000)
 
 
 def progress(description: str, total: int | None, unit: str, verbose: bool) -> "tqdm[Any]":
@@ -196,8 +235,8 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
         parallel = processes(n_jobs, batch_size=1, return_as="generator")
         try:
-            with nullcontext() if is_alone else _children_ignoring_interrupts():
-                outcomes = parallel(delayed(_with_warnings)(job) for job in jobs)
+            with nullcontext() if is_alone else children_ignoring_interrupts():
+                outcomes = parallel(delayed(with_warnings)(job) for job in jobs)
             for result, messages in outcomes:
                 results.append(result)
                 bar.update()
@@ -217,6 +256,13 @@ def processes(n_jobs: int, **options: Any) -> Any:
     return Parallel(n_jobs, initializer=_end_with, initargs=(os.getpid(),), **options)
 
 
+def worker_process() -> Any:
+    """An executor with one such worker, which so keeps what its calls leave there."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),))
+
+
 def _end_with(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
@@ -225,10 +271,12 @@ def _end_with(parent: int) -> None:
 
     if os.name == "posix":  # where an orphan gets another parent
         threading.Thread(target=watch, daemon=True).start()
+    else:  # where `children_ignoring_interrupts` can do nothing
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager
-def _children_ignoring_interrupts() -> Iterator[None]:
+def children_ignoring_interrupts() -> Iterator[None]:
     """Processes started within the block never get Ctrl-C, at which each would print a traceback.
 
     This process gets it when the block ends, and joblib then stops them.
@@ -246,7 +294,8 @@ def _children_ignoring_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _with_warnings(job: Callable[[], R]) -> tuple[R, list[str]]:
+def with_warnings(job: Callable[[], R]) -> tuple[R, list[str]]:
+    """For a worker process: the job's result, and the text of the warnings that it gave."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RbmfeatWarning)
         return job(), [str(warning.message) for warning in caught]
