@@ -54,11 +54,6 @@ class Recipe:
         return max(min(round(epochs), 50), 3)
 
     @property
-    def entity_pull(self) -> float:
-        """How much entities count for a shared layer. On a treebank, more costs LAS and gains no F1."""
-        return 1.0 if self.words >= HUGE else 0.2
-
-    @property
     def entity_min_count(self) -> int | None:
         """With much text, the rare features of the stage for entities would be a third of the file."""
         return 25 if self.words >= HUGE else None

@@ -30,6 +30,7 @@ from rbmfeat.parser.treebank.formats import canonical
 
 _OUTSIDE = "O"
 # F1 gains from a span that is a little less likely than not, so this is taken off the score of `O`.
+_PULL = 0.2  # how much entities count for a shared layer; more costs LAS
 _BOLDNESS = 0.6
 _UNLABELLED = "_"  # in training, on the words of a sentence that teaches only other stages
 
@@ -107,7 +108,7 @@ class Recogniser(TaggingStage):
         data = labelled_sentences(training.data, training.entities, self.column)
         lesson = super().lesson(replace(training, data=data, dev=training.dev if has_dev else None))
         if lesson and lesson.is_shared:
-            lesson.vector_weights.pull = Recipe(training.data.words).entity_pull
+            lesson.vector_weights.pull = _PULL
         if lesson and lesson.examples.start:
             _add_to_outside(lesson.current, _BOLDNESS / SOFTENING)
         return lesson
