@@ -3,7 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memmove, memset
+from libc.string cimport memchr, memcmp, memmove, memset
 
 from rbmfeat.ext.common.cpu cimport PREFETCH, eight_bytes
 from rbmfeat.ext.common.random cimport scramble
@@ -93,7 +93,7 @@ cdef inline Query affix_query(string, Py_ssize_t affix, list owner) except *:
 
 @cython.final
 cdef class SymbolTable:
-    """Gives each string a number, and only grows. Threads may share one for `find` alone."""
+    """Gives each string a number, and only grows. Threads may share one for `find_symbols` alone."""
 
     cdef int32_t* slots  # open addressing: a symbol's number, or -1; four for each symbol that there is room for
     cdef Symbol* symbols
@@ -103,11 +103,34 @@ cdef class SymbolTable:
     def __cinit__(self, strings=()):
         cdef Query asked
         cdef list owner = []
-        self.reserve(0)
+        self.reserve(0, 1)
         for string in strings:
             asked = affix_query(string, 0, owner)
             self.make_room(asked.length)
             self.add(asked)
+
+    @staticmethod
+    def of_text(bytes text not None):
+        """The table of the strings in some UTF-8, which has a NUL after each."""
+        cdef SymbolTable table = SymbolTable()
+        cdef const uint8_t* start = text
+        cdef const uint8_t* limit = start + len(text)
+        cdef const uint8_t* end
+        cdef Py_ssize_t n = 0
+        cdef Query run[RUN]
+        cdef int32_t numbers[RUN]
+        table.reserve(len(text), text.count(0))
+        with nogil:
+            while start < limit:
+                end = <const uint8_t*>memchr(start, 0, limit - start)
+                if end == NULL:
+                    break
+                run[n], start, n = query(start, end - start, limit), end + 1, n + 1
+                if n == RUN:
+                    table.add_run(run, n, numbers)
+                    n = 0
+            table.add_run(run, n, numbers)
+        return table
 
     def __dealloc__(self):
         PyMem_RawFree(self.slots)
@@ -165,27 +188,23 @@ cdef class SymbolTable:
                     of_short[short] = numbers[w]
         return result
 
-    def find(self, list strings not None, Py_ssize_t affix, int32_t first_number, int32_t absent):
-        """Each string's number, counted from `first_number`, or else `absent`. Nothing is added.
-
-        Unless `affix` is 0, only a string's first `affix` characters are looked up, or its last `-affix`.
-        """
-        result = np.empty(len(strings), np.int32)
-        cdef int32_t[::1] numbers = result
-        cdef Py_ssize_t i, n, first = 0
+    cdef int find(self, list strings, Py_ssize_t affix, int32_t* out, Py_ssize_t stride, int32_t first_number,
+                  int32_t absent) except -1:
+        """One column of `find_symbols`."""
+        cdef Py_ssize_t i, n, first = 0, count = len(strings)
         cdef int32_t number
         cdef Query run[RUN]
         cdef list owner = []
-        while first < len(strings):
-            n = min(len(strings) - first, RUN)
+        while first < min(count, len(strings)):
+            n = min(min(count, len(strings)) - first, RUN)
             for i in range(n):
                 run[i] = affix_query(strings[first + i], affix, owner)
             self.prefetch(run, n)
             for i in range(n):
                 number = self.slots[self.slot_of(run[i])]
-                numbers[first + i] = absent if number < 0 else first_number + number
+                out[(first + i) * stride] = absent if number < 0 else first_number + number
             first += n
-        return result
+        return 0
 
     def strings(self):
         cdef Py_ssize_t i
@@ -231,17 +250,19 @@ cdef class SymbolTable:
 
     cdef inline int make_room(self, Py_ssize_t length) except -1 nogil:
         if self.count == self.capacity or self.text_size + length >= self.text_capacity:
-            self.reserve(length)
+            self.reserve(length, 1)
         return 0
 
-    cdef int reserve(self, Py_ssize_t length) except -1 nogil:
-        """Makes room for one more symbol of this length."""
-        cdef Py_ssize_t i, slot, capacity = max(64, 2 * self.count), text_capacity = 2 * self.text_size + length + 512
+    cdef int reserve(self, Py_ssize_t length, Py_ssize_t more) except -1 nogil:
+        """Makes room for some more symbols, which have this length in all."""
+        cdef Py_ssize_t i, slot, capacity = 64, text_capacity = 2 * self.text_size + length + 512
         if self.text_size + length >= self.text_capacity:
             self.texts = <uint8_t*>resized(self.texts, text_capacity)
             self.text_capacity = text_capacity
-        if self.count < self.capacity:
+        if self.count + more <= self.capacity:
             return 0
+        while capacity < self.count + more:
+            capacity *= 2
         self.symbols = <Symbol*>resized(self.symbols, capacity * sizeof(Symbol))
         self.slots = <int32_t*>resized(self.slots, 4 * capacity * sizeof(int32_t))
         self.capacity = capacity
@@ -252,6 +273,21 @@ cdef class SymbolTable:
                 slot = (slot + 1) & (4 * capacity - 1)
             self.slots[slot] = i
         return 0
+
+
+def find_symbols(int32_t[:, ::1] out not None, list queries not None, int32_t first_number, int32_t absent):
+    """For each query (column, table, strings, affix), writes the strings' numbers down that column of `out`.
+
+    They are counted from `first_number`, and a string that the table lacks gets `absent`. Unless `affix` is 0,
+    only a string's first `affix` characters are looked up, or its last `-affix`.
+    """
+    cdef SymbolTable table
+    cdef list strings
+    cdef Py_ssize_t column, affix
+    for column, table, strings, affix in queries:
+        if table is None or strings is None or len(strings) != out.shape[0] or not 0 <= column < out.shape[1]:
+            raise ValueError("a query does not fit the array")
+        table.find(strings, affix, &out[0, column], out.shape[1], first_number, absent)
 
 
 cdef struct Entry:

@@ -115,7 +115,6 @@ cdef class Scorer:
     cdef Extractor extractor
     cdef Memo memo
     cdef GivenSums given
-    cdef const int32_t[::1] given_slots
     cdef const int8_t[:, :] states  # a context layer's, from which `load` makes the given sums
     cdef PackedMatrix state_weights
     cdef uint8_t* state_scratch

@@ -243,10 +243,14 @@ cdef class Scorer:
 
     cdef give(self, templates, Py_ssize_t per_word, Py_ssize_t per_slot):
         """From now on these templates, each a word's vector alone, add their sentence's `sums`, a slot each."""
-        by_template = np.full(self.weights.table.n_templates, -1, np.int32)
-        by_template[list(templates)] = np.arange(len(templates))
-        self.given_slots = by_template
-        self.given = GivenSums(&self.given_slots[0], per_word, per_slot)
+        cdef Py_ssize_t slot, t, n_templates = self.weights.table.n_templates
+        cdef int32_t* slots = <int32_t*>allocate(self.arrays, n_templates * sizeof(int32_t))
+        memset(slots, -1, n_templates * sizeof(int32_t))
+        for slot, t in enumerate(templates):
+            if not 0 <= t < n_templates:
+                raise IndexError("no such template")
+            slots[t] = slot
+        self.given = GivenSums(slots, per_word, per_slot)
 
     cdef give_states(self, templates, const int8_t[:, :] states, PackedMatrix weights):
         """Has `load` multiply each word's row of `states` by the templates' `weights`, which stand side by side."""

@@ -273,6 +273,7 @@ def _buckets(given: Sequence[int] | str | None, default: tuple[int, ...]) -> tup
 _PAIR_FUNCTIONS = {"distance": distance, "arc": arc}
 
 
+@functools.lru_cache(1024)  # a model's file has each template several times
 def parse_template(text: str) -> Template:
     terms = [functools.reduce(operator.mul, map(_factor, _split(term, "*"))) for term in _split(text, ":")]
     return functools.reduce(operator.and_, terms)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.container import Stored
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.ext.transition.templates import FIRST_SYMBOL, spread_codes
 from rbmfeat.parser.features.expressions import FUNCTION, Atom
 from rbmfeat.parser.features.model import FeatureModel
 from rbmfeat.parser.features.transforms import Transformed
-from rbmfeat.parser.features.vocabulary import MAX_SPLIT_PARTS, Attribute, Vocabulary
+from rbmfeat.parser.features.vocabulary import Attribute, Vocabulary, encode
 from rbmfeat.parser.sources import (
     Batch,
     LearnedSource,
@@ -219,10 +219,10 @@ class Featuriser:
             if values is None and not symbol_source.per_type:
                 values = batch.values(symbol_source, self.view)
             if values is not None:
-                codes, first = (
-                    self.vocabularies[attribute].encode(Transformed(values.strings)),
-                    layout.first[attribute],
-                )
+                codes = encode(
+                    len(values.strings), [(self.vocabularies[attribute], Transformed(values.strings))]
+                ).T
+                first = layout.first[attribute]
                 columns[first : first + len(codes)] = codes.take(values.ids, axis=1, mode="clip")
         for name in self.numeric:
             columns[layout.first["inputarc", name]] = treebank.numbers(name)
@@ -254,8 +254,7 @@ class Featuriser:
     def to_stored(self) -> dict[str, Any]:
         return {
             "vocabularies": {
-                str(attribute): {"strings": vocabulary.strings, "parts": vocabulary.parts}
-                for attribute, vocabulary in self.vocabularies.items()
+                str(attribute): vocabulary.to_stored() for attribute, vocabulary in self.vocabularies.items()
             },
             "sources": {name: scaling._asdict() for name, scaling in self.scalings.items()},
         }
@@ -264,9 +263,7 @@ class Featuriser:
         """Takes over the vocabularies and scalings that `to_stored` gave."""
         for attribute in self.symbol_sources:
             entry = stored.child("vocabularies").child(str(attribute))
-            parts = entry.value("parts", int)
-            require(1 <= parts <= (MAX_SPLIT_PARTS if attribute.split else 1), "a bad number of parts")
-            self.vocabularies[attribute] = Vocabulary.compact(attribute, entry.strings("strings"), parts)
+            self.vocabularies[attribute] = Vocabulary.from_stored(entry, attribute)
         for name, source in self.vector_sources.items():
             self.scalings[name] = Scaling.from_stored(stored.child("sources").child(name), source.dim)
         return self
@@ -298,9 +295,8 @@ class _TypeReader:
         """(strings, parts): the codes of these strings; and then each source's vectors."""
         strings = self._view.strings(self._column, written)
         symbols = {source: Transformed(source.of_types(strings)) for source in self._symbol_sources}
-        parts = [vocabulary.encode(symbols[source]) for source, vocabulary in self._attributes]
         tables: list[NDArray[Any]] = [
-            np.concatenate(parts).T if parts else np.zeros((len(strings), 0), np.int32)
+            encode(len(strings), [(vocabulary, symbols[source]) for source, vocabulary in self._attributes])
         ]
         for name, source in self.vector_sources.items():
             tables.append(_scaled(source, source.of_types(strings), self._scalings[name]))

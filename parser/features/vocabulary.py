@@ -1,14 +1,15 @@
 """The symbols that a template's values had in training, and their numbers in the kernel."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.core.errors import RbmfeatError
-from rbmfeat.ext.text.symbols import SymbolTable
+from rbmfeat.ext.text.symbols import SymbolTable, find_symbols
 from rbmfeat.ext.transition.templates import ABSENT, FIRST_SYMBOL, UNKNOWN
 from rbmfeat.parser.features.expressions import Atom
 from rbmfeat.parser.features.transforms import Transform, Transformed
@@ -46,12 +47,22 @@ class Vocabulary:
         self._affix = transforms[-1].affix if transforms and not self.split else 0  # the kernel cuts this off
         self._transforms = transforms[:-1] if self._affix else transforms
 
+    def to_stored(self) -> dict[str, Any]:
+        return {"strings": packed_strings(self.strings), "parts": self.parts}
+
     @classmethod
-    def compact(cls, attribute: Attribute, strings: Sequence[str], parts: int) -> "Vocabulary":
+    def from_stored(cls, stored: Stored, attribute: Attribute) -> "Vocabulary":
         """One for parsing, which holds its strings only in the kernel's table until they are asked for."""
-        vocabulary = cls(attribute, strings, parts)
-        if len(vocabulary._table) == len(strings):
-            del vocabulary.strings
+        parts = stored.value("parts", int)
+        require(1 <= parts <= (MAX_SPLIT_PARTS if attribute.split else 1), "a bad number of parts")
+        if (text := stored.packed_text("strings")) is None:
+            vocabulary = cls(attribute, stored.strings("strings"), parts)
+            size = len(vocabulary.strings)
+        else:
+            vocabulary, size = cls(attribute, (), parts), text.count("\0")
+            vocabulary._table = _table_of(text)
+        require(len(vocabulary._table) == size, "a vocabulary has a string twice")
+        del vocabulary.strings
         return vocabulary
 
     @cached_property
@@ -87,16 +98,35 @@ class Vocabulary:
                 self.strings.append(value)
         return self
 
-    def encode(self, values: Transformed) -> NDArray[np.int32]:
-        """(parts, values): the number of each value's parts."""
-        strings = values[self._transforms]
-        if self.split is None:
-            return self._table.find(strings, self._affix, FIRST_SYMBOL, UNKNOWN)[None]
-        rows = np.full((self.parts, len(strings)), ABSENT, np.int32)
-        for i, value in enumerate(strings):
+    def _parts_of(self, strings: Sequence[str]) -> NDArray[np.int32]:
+        """(strings, parts): the numbers of each split value's known parts."""
+        assert self.split is not None
+        rows = np.full((len(strings), self.parts), ABSENT, np.int32)
+        for row, value in zip(rows, strings, strict=True):
             known = [self.numbers[part] for part in self.split.parts(value) if part in self.numbers]
-            rows[: len(known), i] = known[: self.parts]
+            row[: len(known)] = known[: self.parts]
         return rows
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.attribute, self.strings, self.parts)
+
+
+@lru_cache(16)
+def _table_of(text: str) -> SymbolTable:
+    """Several stages may have one vocabulary, and then share its table."""
+    return SymbolTable.of_text(text.encode())
+
+
+def encode(count: int, asked: Sequence[tuple[Vocabulary, Transformed]]) -> NDArray[np.int32]:
+    """(count, parts): for each vocabulary in turn, the numbers of the parts of `count` values."""
+    codes = np.empty((count, sum([vocabulary.parts for vocabulary, _ in asked])), np.int32)
+    queries, column = [], 0
+    for vocabulary, values in asked:
+        strings = values[vocabulary._transforms]
+        if vocabulary.split is None:
+            queries.append((column, vocabulary._table, strings, vocabulary._affix))
+        else:
+            codes[:, column : column + vocabulary.parts] = vocabulary._parts_of(strings)
+        column += vocabulary.parts
+    find_symbols(codes, queries, FIRST_SYMBOL, UNKNOWN)
+    return codes

@@ -59,7 +59,9 @@ def visits(sizes: Sequence[BlockSize], scale: int = 1) -> list[Visit]:
     return found
 
 
-def rounds(sizes: Sequence[BlockSize], random: np.random.Generator, scale: int = 1) -> Iterator[list[Piece]]:
+def rounds(
+    sizes: Sequence[BlockSize], random: "np.random.Generator", scale: int = 1
+) -> Iterator[list[Piece]]:
     """An epoch's pieces in a random order, in rounds that each need only a few blocks."""
     planned = visits(sizes, scale)
     order = random.permutation(len(planned)).tolist()

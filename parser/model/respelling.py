@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.caches import TypeTable, objects
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.ext.text.strings import CAPITALS, SMALL_WORD, letter_cases
 from rbmfeat.parser.treebank import Column, Treebank
@@ -176,7 +176,7 @@ class Respelling:
         counts = np.minimum(np.array(self.truecaser.counts, np.int64), 2**31 - 1).astype(np.int32)
         letters = {"letters": list(self.letters), "plain": list(self.letters.values())}
         tokens = list(self.truecaser.tokens.values())
-        return {"words": self.truecaser.words, "counts": counts, "tokens": tokens, **letters}
+        return {"words": packed_strings(self.truecaser.words), "counts": counts, "tokens": tokens, **letters}
 
     @classmethod
     def from_stored(cls, stored: Stored, vectors: WordVectors | None, types: TypeTable) -> "Respelling":

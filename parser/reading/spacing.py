@@ -128,7 +128,7 @@ def with_words(tokens: Treebank, choices: NDArray[np.integer], splits: Sequence[
     counts = np.maximum(sizes, 1)
     firsts = offsets(counts)  # each token's first word
     starts, token_of = firsts[tokens.starts], np.repeat(np.arange(len(counts)), counts)
-    forms, misc, above = tokens.column("FORM"), tokens.column("MISC"), _lines_above(tokens)
+    forms, misc, above = tokens.held("FORM"), tokens.held("MISC"), _lines_above(tokens)
 
     lines = [*above.strings, ""]
     before = np.full(len(token_of), len(lines) - 1, np.int32)

@@ -166,7 +166,7 @@ class LearnedSource(VectorSource):
         inputs: Any,
         words: NDArray[np.int64],
         starts: NDArray[np.int64],
-        random: np.random.Generator | None,
+        random: "np.random.Generator | None",
     ) -> tuple[Floats, Backward]:
         """(words, dim): the vectors of some of a block's words, which form sentences from `starts`.
 
@@ -186,7 +186,7 @@ class LearnedSource(VectorSource):
 
 
 def dropout_mask(
-    starts: NDArray[np.int64], size: int, share: float, random: np.random.Generator | None
+    starts: NDArray[np.int64], size: int, share: float, random: "np.random.Generator | None"
 ) -> Floats:
     """(words, size): factors for dropout, which leaves out the same dimensions throughout a sentence."""
     if random is None:

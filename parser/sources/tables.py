@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.core.errors import RbmfeatError, quoted, warn
 from rbmfeat.core.files import PathLike, as_path, check_encoding, encoding_advice, read_lines
 from rbmfeat.parser.sources.base import Source, SymbolSource
@@ -205,7 +205,7 @@ def _public(values: dict[str, str]) -> dict[str, str]:
 def stored_values(values: Mapping[str, str]) -> dict[str, Any]:
     """Each word's value, with each distinct value written once."""
     ids, strings = Column.of(list(values.values()))
-    return {"words": list(values), "values": strings, "numbers": ids}
+    return {"words": packed_strings(values), "values": strings, "numbers": ids}
 
 
 def restored_values(stored: Stored) -> dict[str, str]:

@@ -3,25 +3,38 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmfeat.core.caches import Pairs
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.caches import Pairs, objects
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.ext.text.strings import numbered
 from rbmfeat.parser.features.inputs import TAG_COLUMNS
 from rbmfeat.parser.learning.classifier import LabelLimits
 from rbmfeat.parser.model import Training
 from rbmfeat.parser.sources import Batch
 from rbmfeat.parser.treebank import Column, Treebank
+from rbmfeat.parser.treebank.columns import distinct
 from rbmfeat.text.normalise import plain
 
 Pair = tuple[str, str]  # a form and a tag
 
 AS_WRITTEN = ""  # stands for a value that is the word's own form
+
+_COLUMNS = ("forms", "tags", "values")
+
+
+class Entries(NamedTuple):
+    """A dictionary as columns, as its file has it. The entries of one pair stand together."""
+
+    forms: Column
+    tags: Column
+    values: Column
+    counts: NDArray[np.int32]
 
 
 class Dictionary:
@@ -30,9 +43,29 @@ class Dictionary:
     The tag is that of `tag_column`, or "_" if that is empty text.
     """
 
-    def __init__(self, tag_column: str) -> None:
-        self.tag_column = tag_column
-        self.counts: dict[Pair, dict[str, int]] = {}
+    def __init__(self, tag_column: str, stored: Entries | None = None) -> None:
+        self.tag_column, self._stored = tag_column, stored
+
+    @cached_property
+    def counts(self) -> dict[Pair, dict[str, int]]:
+        """Each pair's values. Those of a file are made here, with few steps for each, as parsing waits."""
+        if self._stored is None:
+            return {}
+        forms, tags, values, counts = self._stored
+        ids, kinds = distinct(values.ids.astype(np.int64) << 32 | counts)
+        shared = [{values.strings[kind >> 32]: kind & 0xFFFFFFFF} for kind in kinds.tolist()]
+        pairs, tables = list(zip(forms.values(), tags.values(), strict=True)), objects(shared)[ids]
+        repeats = (forms.ids[1:] == forms.ids[:-1]) & (tags.ids[1:] == tags.ids[:-1])
+        for entry in repeats.nonzero()[0].tolist():
+            tables[entry + 1] = tables[entry] | tables[entry + 1]
+        return dict(zip(pairs, tables.tolist(), strict=True))
+
+    def as_columns(self) -> Entries:
+        if self._stored is not None:
+            return self._stored
+        forms, tags, values, counts = zip(*self.entries(), strict=True)
+        limited = np.minimum(counts, 2**31 - 1).astype(np.int32)
+        return Entries(Column.of(forms), Column.of(tags), Column.of(values), limited)
 
     @classmethod
     def fit(
@@ -76,29 +109,20 @@ class Dictionary:
         return treebank.column("FORM").pairs(treebank.column_or_blank(self.tag_column))
 
     def to_stored(self) -> dict[str, Any]:
-        forms, tags, values, counts = zip(*self.entries(), strict=True)
-        columns = {"forms": Column.of(forms), "tags": Column.of(tags), "values": Column.of(values)}
-        table = np.stack([*(column.ids for column in columns.values()), np.minimum(counts, 2**31 - 1)], 1)
-        strings = {name: column.strings for name, column in columns.items()}
-        return {"tag_column": self.tag_column, "entries": table.astype(np.int32), **strings}
+        forms, tags, values, counts = self.as_columns()
+        columns = forms, tags, values
+        strings = {name: packed_strings(own.strings) for name, own in zip(_COLUMNS, columns, strict=True)}
+        table = np.stack([*(column.ids for column in columns), counts], 1)
+        return {"tag_column": self.tag_column, "entries": table, **strings}
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "Dictionary":
-        dictionary = cls(stored.value("tag_column", str))
-        forms, tags, values = (stored.strings(name) for name in ("forms", "tags", "values"))
-        entries = stored.array("entries", np.int32, None, 4)
-        require(len(entries) and entries.min() >= 0, "a bad dictionary")
-        counts = dictionary.counts  # no call for each entry, as every command's start waits for this
-        alone: dict[tuple[int, int], dict[str, int]] = {}  # most pairs have one value, and share its table
-        for form, tag, value, count in zip(*entries.T.tolist(), strict=True):
-            pair = forms[form], tags[tag]
-            if pair not in counts:
-                counts[pair] = alone.setdefault((value, count), {values[value]: count})
-            elif len(counts[pair]) == 1:
-                counts[pair] = counts[pair] | {values[value]: count}
-            else:
-                counts[pair][values[value]] = count
-        return dictionary
+        *numbers, counts = table = stored.array("entries", np.int32, None, 4).T.copy()
+        columns = [Column(ids, stored.strings(name)) for ids, name in zip(numbers, _COLUMNS, strict=True)]
+        require(table.size and table.min() >= 0, "a bad dictionary")
+        require(all(ids.max() < len(strings) for ids, strings in columns), "a bad dictionary")
+        forms, tags, values = columns
+        return cls(stored.value("tag_column", str), Entries(forms, tags, values, counts))
 
 
 def label_limits(ids: NDArray[np.int32], labels: Sequence[str]) -> LabelLimits:

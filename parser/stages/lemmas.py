@@ -118,7 +118,7 @@ class Lemmas:
         found = list(starmap(self._find, pairs))
         several = [own if len(own) > 1 else None for own in found]
         labels = [sys.intern("\n".join(own)) if own else _NO_CHOICE for own in several]
-        firsts = [first for first, *_ in map(dict.values, found)]
+        firsts = list(map(next, map(iter, map(dict.values, found))))
         return [objects(labels), objects(firsts), objects(several)]
 
     def in_training(self, written: str, tag: str) -> Candidates:
@@ -148,7 +148,7 @@ class Lemmas:
             return of_typo
         found = self._of_exception(form, tag, verdict)
         found = found or self.likely(self.index.candidates(form, tag), form, tag, verdict)
-        return self._candidates(found, written)
+        return found if form is written else self._candidates(found, written)
 
     def _is_stray(self, form: str, tag: str) -> bool:
         """Whether a form with capitals was seen just once, and as another word than it is in lower case."""
@@ -207,6 +207,8 @@ class Lemmas:
         that counts only if some rule takes an ending off, since a tagger may have erred.
         """
         lemmas = set(made.values())
+        if len(lemmas) == 1 and form in lemmas:
+            return made
         unchanged = lemmas.intersection((form, _lower(form), form.capitalize()))
         listed = _NONE if verdict == BASE else self.inflections.lemma_sets.get(tag, _NONE) & lemmas
         if unchanged == lemmas and not listed:

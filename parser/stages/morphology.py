@@ -1,7 +1,7 @@
 """The stage that predicts FEATS."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
@@ -71,18 +71,15 @@ class Morphology(TaggingStage):
         self.of_upos_: dict[str, str] = {tag: "\n".join(sorted(values)) for tag, values in of_upos.items()}
 
     def _adopt(self, dictionary: Dictionary) -> None:
-        totals: dict[str, int] = defaultdict(int)
-        of_tag: dict[str, dict[str, None]] = defaultdict(dict)
-        self._of_common: dict[tuple[str, str], str] = {}
-        for (form, tag), counts in dictionary.counts.items():
-            if sum(counts.values()) >= _COMMON:
-                self._of_common[form, tag] = "\n".join(counts)
-            for value, count in counts.items():
-                totals[value] += count
-                of_tag[tag][value] = None
+        forms, tags, values, counts = dictionary.as_columns()
         self.dictionary_: Dictionary = dictionary
-        self._learned = dict(Counter(totals).most_common(MAX_LABELS))
-        self._of_tag = {tag: "\n".join(values) for tag, values in of_tag.items()}
+        self._of_tag = _joined_by_key(tags.pairs(values)[1].values())
+        ids, _ = forms.pairs(tags)
+        is_common = np.bincount(ids, counts)[ids] >= _COMMON
+        *pairs, common = (column.take(is_common).values() for column in (forms, tags, values))
+        self._of_common = _joined_by_key(zip(zip(*pairs, strict=True), common, strict=True))
+        totals = np.bincount(values.ids, counts, len(values.strings)).tolist()
+        self._learned = dict(Counter(dict(zip(values.strings, totals, strict=True))).most_common(MAX_LABELS))
 
     def gold_labels(self, treebank: Treebank) -> Column:
         return treebank.column("FEATS").mapped(self._nearest_learned)
@@ -127,3 +124,11 @@ class Morphology(TaggingStage):
         super().restore(stored)
         self._adopt(Dictionary.from_stored(stored.child("dictionary")))
         self.of_upos_ = restored_values(stored.child("of_upos"))
+
+
+def _joined_by_key(items: Iterable[tuple[Any, str]]) -> dict[Any, str]:
+    """Each key's values in their order, with line ends between them."""
+    values = defaultdict(list)
+    for key, value in items:
+        values[key].append(value)
+    return {key: "\n".join(own) for key, own in values.items()}

@@ -239,9 +239,7 @@ class Treebank:
         It may have strings that no word has, such as all the labels of the stage that wrote it.
         """
         position = self.format.positions[name]
-        if position is None:
-            return self.column_or_blank(name)
-        return self.changed[position] if position in self.changed else self.held_at(position)
+        return self.column_or_blank(name) if position is None else self.held_at(position)
 
     def held_at(self, position: int) -> Column:
         """The same, for the column at a position."""
@@ -361,27 +359,18 @@ class Treebank:
 
     def _with_changed(self, changed: Mapping[int, Column]) -> "Treebank":
         """A copy with these columns, which shares what this treebank has worked out about the others."""
-        result = Treebank(
-            self.format,
-            self.name,
-            self.starts,
-            self.lines,
-            self.scanned,
-            changed,
-            self.before,
-            self.files,
-            self.spans,
-            self.known_documents,
-        )  # `replace` takes ten times as long
-        result._numbered = self._numbered
+        result = object.__new__(Treebank)  # `replace` takes ten times as long
+        vars(result).update({name: getattr(self, name) for name in _SHARED}, changed=changed)
         return result
 
     def _checked(self, name: str, given: Column | Sequence[str]) -> Column:
         column = given if isinstance(given, Column) else Column.of(given)
+        if type(column.strings) is Labels and column.ids.shape == self.lines.shape:
+            return column
         ids = np.asarray(column.ids)
         if ids.shape != self.lines.shape or np.logical_or.reduce((ids < 0) | (ids >= len(column.strings))):
             raise RbmfeatError(f"column {name} needs one value per word")
-        return column if type(column.strings) is Labels else as_cells(column.take())
+        return as_cells(column.take())
 
     def with_comments(self, given: comments.Comments) -> "Treebank":
         """A copy in which comments such as `# genre = news` are set, by their keys. All else is untouched.
@@ -441,6 +430,9 @@ class Treebank:
 
         with treebank_writer(path, encoding, to) as write:
             write(self)
+
+
+_SHARED = (*Treebank.__dataclass_fields__, "_numbered")  # by a copy with other columns
 
 
 def concatenate(parts: Sequence[Treebank]) -> Treebank:

@@ -12,7 +12,7 @@ from rbmfeat.ext.text.strings import hashes, picked
 from rbmfeat.ext.text.symbols import KeyCounter
 
 T = TypeVar("T")
-MAX_TYPES = 1 << 15  # beyond these a table forgets its rarer half, so memory does not grow with the input
+MAX_TYPES = 1 << 17  # beyond these a table forgets its rarer half, so memory does not grow with the input
 _MAX_CHARACTERS = 64 * MAX_TYPES  # beyond these it forgets everything
 
 _NO_ROWS = np.zeros(0, bool)

@@ -5,6 +5,7 @@
 
 All numbers are little-endian. The header is {"kind": ..., "content": ...}, where an array stands as
 {"$array": [type, shape, offset from the first array]}. Nothing in a file is ever run.
+A long list of strings is an array too: their UTF-8, with a NUL after each.
 """
 
 import json
@@ -12,8 +13,9 @@ import math
 import os
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,11 +33,12 @@ from rbmfeat.core.files import (
 )
 
 MAGIC = b"\x89RBMFEAT"
-VERSION = 4  # which is written; all earlier ones are read
+VERSION = 5  # which is written; all earlier ones are read
 
 _PREAMBLE = struct.Struct("<8sIIQ")
 _CHECKED_FROM = 16
 _ALIGNMENT = 64
+_MANY_STRINGS = 100
 _TYPES = ("|i1", "|u1", "<i4", "<u4", "<i8", "<u8", "<f2", "<f4", "<f8")
 
 T = TypeVar("T")
@@ -74,10 +77,21 @@ class Stored:
         return self.updated(**{name: value for name, value in defaults.items() if name not in self})
 
     def strings(self, name: str) -> list[str]:
+        """A list of strings, whether `packed_strings` made an array of it or not."""
+        if (text := self.packed_text(name)) is not None:
+            return text.split("\0")[:-1]
         values = self.value(name, list)
         require(set(map(type, values)) <= {str}, f"{name} must hold text")
         "".join(values).encode()  # JSON can spell lone surrogates, which no output could hold
         return values
+
+    def packed_text(self, name: str) -> str | None:
+        """Such strings as one text, with a NUL after each; or None if they are a list."""
+        if not isinstance(self.content.get(name), np.ndarray):
+            return None
+        text = str(self.array(name, np.uint8, None).data, "utf-8")
+        require(text.endswith("\0"), f"{name} must hold text")
+        return text
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """The array, whose sizes must be `shape` (None for any) and whose numbers must be finite."""
@@ -88,6 +102,14 @@ class Stored:
         require(array.dtype == dtype and fits, f"{name} has the wrong type or shape")
         require(array.dtype.kind != "f" or np.isfinite(array).all(), f"{name} holds a non-finite number")
         return array
+
+
+def packed_strings(strings: Iterable[str]) -> list[str] | NDArray[np.uint8]:
+    """Strings as a file is to hold them. Many are several times quicker to read as an array than as JSON."""
+    listed = list(strings)
+    if len(listed) < _MANY_STRINGS or (text := "\0".join([*listed, ""])).count("\0") > len(listed):
+        return listed
+    return np.frombuffer(text.encode(), np.uint8)
 
 
 def as_read(content: Any) -> Any:
@@ -105,18 +127,18 @@ def require(condition: object, fault: str) -> None:
 
 def save(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
     """Writes nested dictionaries and lists of JSON values and arrays. Equal content gives equal bytes."""
-    blocks: list[memoryview | bytes] = []
+    entries = {"kind": kind, "version": VERSION, "content": content}
+    arrays: list[Any] = []
+    json.dumps(entries, default=arrays.append)
+    blocks, offsets = _laid_out([array for array in arrays if isinstance(array, np.ndarray)])
 
     def place(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.str not in _TYPES:
             raise TypeError(f"cannot store {value!r}")
-        offset = sum(map(len, blocks))
-        blocks.extend([value.ravel().view(np.uint8).data, bytes(-value.nbytes % _ALIGNMENT)])
-        return {"$array": [value.dtype.str, value.shape, offset]}
+        return {"$array": [value.dtype.str, value.shape, offsets[id(value)]]}
 
-    entries = {"kind": kind, "version": VERSION, "content": content}
     header = json.dumps(entries, default=place, separators=(",", ":")).encode()
     header += b" " * (-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
     checksum = zlib.crc32(struct.pack("<Q", len(header)) + header)
@@ -125,6 +147,22 @@ def save(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
     with write_atomically(path, compress=False) as stream:
         stream.write(_PREAMBLE.pack(MAGIC, VERSION, checksum, len(header)) + header)
         stream.writelines(blocks)
+
+
+def _laid_out(arrays: list[NDArray[Any]]) -> tuple[list[Any], dict[int, int]]:
+    """The blocks of bytes to write, and each array's offset by its `id`.
+
+    Stages have much the same strings. So those come first, where they compress well, and equal ones once.
+    """
+    blocks: list[Any] = []
+    offsets, size = {}, 0
+    of_text: dict[bytes, int] = {}
+    for array in sorted(arrays, key=lambda array: array.dtype != np.uint8):
+        offsets[id(array)] = of_text.setdefault(array.tobytes(), size) if array.dtype == np.uint8 else size
+        if offsets[id(array)] == size and array.dtype.str in _TYPES:
+            blocks += [array.ravel().view(np.uint8).data, bytes(-array.nbytes % _ALIGNMENT)]
+            size += array.nbytes + len(blocks[-1])
+    return blocks, offsets
 
 
 def is_container(path: PathLike) -> bool:
@@ -209,5 +247,11 @@ def _all_bytes(path: PathLike, kind: str) -> NDArray[np.uint8]:
     first = next(chunks, b"")
     if not first.startswith(MAGIC):
         raise RbmfeatError(f"not an rbmfeat {kind} file", path)
-    pieces = [np.frombuffer(chunk, np.uint8) for chunk in (first, *chunks)]
-    return np.concatenate(pieces, out=aligned_empty((sum(map(len, pieces)),), np.uint8))
+    data, size = aligned_empty((3 * os.path.getsize(path),), np.uint8), 0  # unused pages take no memory
+    for chunk in chain([first], chunks):
+        if size + len(chunk) > len(data):
+            earlier, data = data, aligned_empty((2 * (size + len(chunk)),), np.uint8)
+            data[:size] = earlier[:size]
+        data[size : size + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        size += len(chunk)
+    return data[:size]

@@ -16,7 +16,7 @@ _KEPT_PARTS = {*_DOMAINS.split("|"), *_COUNTRIES.split("|"), "http", "https", "m
 _PATH = rf"[{_LETTER}!-{{}}~]*"  # without |, which parts the items of MISC
 _AFTER_DOT = rf"(?:[a-z]{{2,6}}(?=/)|(?:(?i:{_DOMAINS})|{_COUNTRIES})(?![{_LETTER}]))"
 _SIGN_OF_ADDRESS = re.compile(rf"[@:.](?:(?<=@)|(?<=:)//|(?<=[wW]{{3}}\.)|(?<=\.){_AFTER_DOT})")
-_ADDRESS = re.compile(
+_ADDRESS = (  # which is compiled when it is needed, as that is slow
     rf"(?<![A-Za-z])(?:[A-Za-z]{{2,8}}://|[wW]{{3}}\.){_PATH}"
     rf"|[{_LETTER}][{_LETTER}.+'%-]{{0,63}}@[{_LETTER}][{_LETTER}.-]*"
     rf"|(?<![{_LETTER}])[{_LETTER}][{_LETTER}.-]{{0,250}}[{_LETTER}]\.{_AFTER_DOT}(?:[/:?]{_PATH})?"
@@ -39,7 +39,7 @@ def is_private(word: str) -> bool:
 
 
 def has_address(text: str) -> bool:
-    return bool(_SIGN_OF_ADDRESS.search(text) and _ADDRESS.search(text))
+    return bool(_SIGN_OF_ADDRESS.search(text) and re.search(_ADDRESS, text))
 
 
 def has_long_number(text: str) -> bool:
@@ -58,16 +58,16 @@ class StandIns:
 
     def in_words(self, text: str) -> str:
         """The text with a stand-in for each address and long number."""
-        return _LONG_NUMBER.sub(self._stand_in, _ADDRESS.sub(self._stand_in, text))
+        return _LONG_NUMBER.sub(self._stand_in, re.sub(_ADDRESS, self._stand_in, text))
 
     def in_annotation(self, text: str) -> str:
         """The same, but a code such as `np00000` or `mod@relcl` stays, unless `in_words` has met it."""
 
         def if_known(found: re.Match[str]) -> str:
-            is_sure = found.re is _ADDRESS and ("." in found[0] or "://" in found[0])
+            is_sure = found.re is not _LONG_NUMBER and ("." in found[0] or "://" in found[0])
             return self._stand_in(found) if is_sure or _key(found[0]) in self._places else found[0]
 
-        return _LONG_NUMBER.sub(if_known, _ADDRESS.sub(if_known, text))
+        return _LONG_NUMBER.sub(if_known, re.sub(_ADDRESS, if_known, text))
 
     def _stand_in(self, found: re.Match[str]) -> str:
         place = self._places.setdefault(_key(found[0]), len(self._places))

@@ -15,7 +15,7 @@ _LETTER = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0386-\u0556\u05d0-\
 _IN_PATH = rf"[{_LETTER}_.,:;!?~*'@#$%&=+/|-]"
 _PATH = rf"(?:{_IN_PATH}|\({_IN_PATH}{{1,200}}\)){{0,2000}}(?<=[{_LETTER}_/=)])"
 _HOST = rf"[{_LETTER}-]{{1,63}}(?:\.[{_LETTER}-]{{1,63}}){{0,8}}"
-_ADDRESS = re.compile(
+_ADDRESS = (  # compiled when it is needed, like _TAG: their large classes of letters make that slow
     rf"(?<![{_LETTER}])(?:"
     rf"(?:[A-Za-z]{{2,8}}://|[wW]{{3}}\.)[{_LETTER}/]{_PATH}"
     rf"|(?:mailto:)?[{_LETTER}][{_LETTER}_.+-]{{0,63}}@{_HOST}(?<!-)"
@@ -26,9 +26,7 @@ _LONGEST_BEGINNING = 80  # characters of an address before its sign
 
 # The scripts from Latin to Sinhala, with their vowel signs, and Korean. A tag ends where Han or kana begin.
 _IN_TAG = "0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0963\u0966-\u0dff\u1e00-\u1fff\uac00-\ud7a3"
-_TAG = re.compile(
-    rf"(?<![{_IN_TAG}&/@#])[#@](?=[\d_]{{0,20}}[^\W\d_])[{_IN_TAG}]{{2,100}}(?<=\w|[\u0300-\u0dff])"
-)
+_TAG = rf"(?<![{_IN_TAG}&/@#])[#@](?=[\d_]{{0,20}}[^\W\d_])[{_IN_TAG}]{{2,100}}(?<=\w|[\u0300-\u0dff])"
 _DATE = re.compile(
     r"(?<![\d/.,A-Za-z-])(?:"
     r"\d{4}([-/])\d\d?\1\d\d?(?:T\d\d:\d\d(?::\d\d)?Z?)?"
@@ -65,7 +63,7 @@ def _other_units(text: str) -> Iterator[tuple[int, int, str]]:
     for sign in _SIGN_OF_UNIT.finditer(text):
         place = sign.start()
         if sign[0] in "#@":
-            if tag := _TAG.match(text, place):
+            if tag := re.compile(_TAG).match(text, place):
                 yield *tag.span(), "hashtag" if sign[0] == "#" else "mention"
         elif sign[0] in "/-":
             before = text[max(place - _LONGEST_YEAR, 0) : place]
@@ -87,7 +85,7 @@ def find_addresses(text: str) -> list[tuple[int, int]]:
         start = max(searched, sign.start() - _LONGEST_BEGINNING)
         start = max(start, text.rfind(" ", start, sign.start()) + 1)
         while start < sign.start():
-            if address := _ADDRESS.match(text, start):
+            if address := re.compile(_ADDRESS).match(text, start):
                 found.append(address.span())
             start = searched = address.end() if address else start + 1
     return found

@@ -1,6 +1,6 @@
 """Word vectors: training them with a word RBM, reading other people's, and looking words up."""
 
-from rbmfeat.vectors.rbm import WordRBM
-from rbmfeat.vectors.word_vectors import WordVectors
+import lazy_loader
 
-__all__ = ["WordRBM", "WordVectors"]
+# As in the package above: parsing needs the vectors, and not what trains them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rbmfeat.core import container
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.core.errors import RbmfeatError, quoted, unknown
 from rbmfeat.core.files import PathLike, check_apart
 from rbmfeat.core.settings import check_range, expect
@@ -72,7 +72,7 @@ class WordVectors:
         normalisation: Normalisation | None = None,
         layers: Sequence[Layer] = (),
     ) -> None:
-        expect("words", words, str | Iterable[str])
+        expect("words", words, Iterable)  # `_index` checks its items
         self.words = list(words)
         self.normalisation = normalisation or Normalisation()
         self.layers = tuple(layers)
@@ -242,7 +242,7 @@ class WordVectors:
         else:
             numbers = {"matrix": (self.matrix / self._steps).astype(np.int8), "steps": self._steps}
         return {
-            "words": self.words,
+            "words": packed_strings(self.words),
             "compact": compact,
             **numbers,
             "normalisation": asdict(self.normalisation),

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rbmfeat.ext.text.symbols import KeyCounter, SymbolTable, distinct
+from rbmfeat.ext.text.symbols import KeyCounter, SymbolTable, distinct, find_symbols
 
 
 @given(st.lists(st.lists(st.text("abé", max_size=20)), max_size=3))
@@ -51,9 +51,23 @@ def test_finding_affixes_equals_slicing_and_a_dictionary(known, others, affix):
 
     numbers = {string: number for number, string in enumerate(dict.fromkeys(map(cut, known)), 5)}
     table = SymbolTable(map(cut, known))
-    found = table.find(known + others, affix, 5, 3)
-    assert found.tolist() == [numbers.get(cut(string), 3) for string in known + others]
+    found = np.zeros((len(known + others), 2), np.int32)
+    find_symbols(found, [(1, table, known + others, affix)], 5, 3)
+    assert found.tolist() == [[0, numbers.get(cut(string), 3)] for string in known + others]
     assert len(table) == len(numbers)
+
+
+@pytest.mark.parametrize(("column", "strings"), [(2, ["a"]), (-1, ["a"]), (0, ["a", "b"]), (0, None)])
+def test_a_query_that_does_not_fit_is_refused(column, strings):
+    with pytest.raises(ValueError, match="does not fit"):
+        find_symbols(np.zeros((1, 2), np.int32), [(column, SymbolTable(), strings, 0)], 5, 3)
+
+
+@given(st.lists(st.text("abé我", max_size=12)), st.text("ab"))
+@example([f"word number {i % 150}" for i in range(200)], "")
+def test_a_table_of_a_text_has_each_string_that_ends(strings, unended):
+    text = "".join(f"{string}\0" for string in strings) + unended
+    assert SymbolTable.of_text(text.encode()).strings() == list(dict.fromkeys(strings))
 
 
 @given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-2, 5)), max_size=4))

@@ -171,7 +171,7 @@ class ContextLayer(LearnedSource):
         inputs: Any,
         words: NDArray[np.int64],
         starts: NDArray[np.int64],
-        random: np.random.Generator | None,
+        random: "np.random.Generator | None",
     ) -> tuple[Floats, Backward]:
         assert self.trainer is not None
         return self.trainer.forward(inputs, words, starts, random)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmfeat.core.caches import objects
-from rbmfeat.core.container import Stored, require
+from rbmfeat.core.container import Stored, packed_strings, require
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.estimator import estimator
 from rbmfeat.ext.text.strings import picked
@@ -267,7 +267,10 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         return sum(right) / max(len(right), 1)
 
     def to_stored(self) -> dict[str, Any]:
-        return super().to_stored() | {"inventory": self.inventory_.to_stored(), "words": sorted(self.words_)}
+        return super().to_stored() | {
+            "inventory": self.inventory_.to_stored(),
+            "words": packed_strings(sorted(self.words_)),
+        }
 
     def restore(self, stored: Stored) -> None:
         super().restore(stored)

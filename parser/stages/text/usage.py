@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from rbmfeat.core.container import Stored
+from rbmfeat.core.container import Stored, packed_strings
 from rbmfeat.parser.treebank import Treebank
 from rbmfeat.parser.treebank.tokens import Spacing
 from rbmfeat.text.characters import folded_word
@@ -114,7 +114,7 @@ class Usage:
         return frozenset(map(in_capitals, self.runs))
 
     def to_stored(self) -> dict[str, Any]:
-        return {field.name: sorted(getattr(self, field.name)) for field in fields(self)}
+        return {field.name: packed_strings(sorted(getattr(self, field.name))) for field in fields(self)}
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "Usage":

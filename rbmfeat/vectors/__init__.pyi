@@ -1,0 +1,2 @@
+from .rbm import WordRBM as WordRBM
+from .word_vectors import WordVectors as WordVectors
