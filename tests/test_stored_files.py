@@ -1,4 +1,4 @@
-"""Files of format versions 3 and 4 keep their meaning. They must never be made anew."""
+"""Files of format versions 3 to 5 keep their meaning. They must never be made anew."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from rbmfeat import WordVectors, load
 from tests.version_2.test_files import CONFIDENCE
 
 TESTS = Path(__file__).parent
-each_version = pytest.mark.parametrize("folder", [TESTS / "version_3", TESTS / "version_4"], ids=["3", "4"])
+each_version = pytest.mark.parametrize("folder", [TESTS / f"version_{n}" for n in "345"], ids=list("345"))
 
 
 @each_version

@@ -184,7 +184,8 @@ class LimitTables:
         self._columns, self._rivals = limits.columns, rival_table(rivals, labels)
         self._under_label = np.zeros_like(self._rivals)
         for above, label in limits.under_label:
-            self._under_label[np.ix_(places.get(above, []), places.get(label, []))] = 1
+            for cell in product(places.get(above, ()), places.get(label, ())):
+                self._under_label[cell] = 1
         self._under_label &= stays
 
         tags = sorted({tag for tag, _ in limits.of_tag | limits.under_tag})
@@ -192,7 +193,8 @@ class LimitTables:
         self._by_tag = np.zeros((len(tags) + 1, 2, len(labels)), np.uint8)
         for side, pairs in enumerate([limits.of_tag, limits.under_tag]):
             for tag, label in pairs:
-                self._by_tag[self._rows[tag], side, places.get(label, [])] = 1
+                for place in places.get(label, ()):
+                    self._by_tag[self._rows[tag], side, place] = 1
         self._by_tag[:, 1] &= stays
         for tag, row in self._rows.items():  # what is barred for a tag is so with any FEATS
             self._by_tag[row] |= self._by_tag[self._rows.get(tag.partition("\t")[0], 0)]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -39,9 +40,12 @@ class ModelProcesses(Processes):
 
         def annotate(batch: Treebank | PendingBatch) -> Treebank:
             given = batch if isinstance(batch, Treebank) else batch.draft(partial(self.call, "tokens"))
-            parsed, report = self.call("analyse", given)
+            parsed, report, keeps_lines = self.call("analyse", given)
+            if keeps_lines and isinstance(given, Treebank):
+                parsed = replace(parsed, scanned=given.scanned)
             run.note(batch, parsed)
             run.report.add(report)
+            _ = parsed.data  # now, since only one thread writes
             return parsed
 
         keywords = {**options, **(reader.options.keywords if reader else {})}
@@ -60,13 +64,19 @@ class _Work:
         assert self._reader is not None
         return self._reader.tokens(*arguments)
 
-    def analyse(self, given: Treebank | Draft | None) -> tuple[Treebank, InputReport]:
-        """The prediction, and what was unusual in the input."""
+    def analyse(self, given: Treebank | Draft | None) -> tuple[Treebank, InputReport, bool]:
+        """The prediction, what was unusual in the input, and whether it lacks the given treebank's lines.
+
+        Those are most of its size, and need not be sent back.
+        """
         report = self._run.new_report()
-        if isinstance(given, Treebank):
-            return self._run.analysis(given, report), report
-        assert self._reader is not None
-        return self._run.analysis(partial(self._reader.sentences, given), report), report
+        if not isinstance(given, Treebank):
+            assert self._reader is not None
+            return self._run.analysis(partial(self._reader.sentences, given), report), report, False
+        parsed = self._run.analysis(given, report)
+        if parsed.scanned is given.scanned:
+            return replace(parsed, scanned=None), report, True
+        return parsed, report, False
 
 
 def _copied_work(

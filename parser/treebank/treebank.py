@@ -83,6 +83,10 @@ class Treebank:
         for array in (self.starts, self.lines, *(self.scanned or ())[1:]):
             array.flags.writeable = False  # the kernels trust them
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves out all that can be worked out again."""
+        return type(self), tuple(getattr(self, name) for name in _ARGUMENTS)
+
     @cached_property
     def rows(self) -> Rows:
         """The lines as they are now. They are made when they are first asked for, as a rule by a writer."""
@@ -432,7 +436,8 @@ class Treebank:
             write(self)
 
 
-_SHARED = (*Treebank.__dataclass_fields__, "_numbered")  # by a copy with other columns
+_ARGUMENTS = [name for name, own in Treebank.__dataclass_fields__.items() if own.init]
+_SHARED = [*_ARGUMENTS, "n_words", "_numbered"]  # by a copy with other columns
 
 
 def concatenate(parts: Sequence[Treebank]) -> Treebank:

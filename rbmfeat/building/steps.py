@@ -25,7 +25,7 @@ from rbmfeat.vectors import WordRBM, WordVectors
 from rbmfeat.vectors.text import is_running, read_sentences
 
 _SIMILAR_SHARE = 0.5  # of the labelled words; chosen on EWT dev
-_ZSTD_LEVEL = 15  # which saves 6% over the usual one
+_ZSTD_LEVEL = 19  # which saves 9% over the usual one, and is as quick to read
 
 
 def build(

@@ -15,7 +15,7 @@ from rbmfeat.parser.model.spreading import ModelProcesses
 from rbmfeat.parser.sources import CodeFile, Functions
 from rbmfeat.parser.treebank.corpus import MetadataLike
 
-_MUCH_TEXT = 2_000_000  # bytes, on which any model spends more than a second
+_TEXT_FOR_A_WORKER = 2_000_000  # bytes, on which any model spends more than a second
 
 
 @click.command()
@@ -49,8 +49,8 @@ def parse(
         threads = 1 if has_code else -1
     is_parallel = thread_count(threads) > 1
     with ModelProcesses(threads, model, functions) as processes:
-        if is_parallel and _is_much_text(given.source):
-            processes.start()  # so that all load the model at the same time
+        if is_parallel and (count := _size_of_text(given.source) // _TEXT_FOR_A_WORKER):
+            processes.start(count)  # so that all load the model at the same time
         loaded = load(model, functions).set_params(n_jobs=threads)
         gc.freeze()
         if loaded.encoder_:  # which frees the GIL, and is too large to load for each core
@@ -64,8 +64,8 @@ def parse(
         given.format.parse(loaded, corpus, output, **_parsing.with_lexicon(flags, given.format.encoding))
 
 
-def _is_much_text(source: str | tuple[str, ...]) -> bool:
-    """Whether the files' names and sizes alone show that."""
+def _size_of_text(source: str | tuple[str, ...]) -> int:
+    """That of the files whose names say that they are plain text."""
     paths = [source] if isinstance(source, str) else source
     texts = [path for path in paths if extension(path) == "txt" and os.path.isfile(path)]
-    return sum(map(os.path.getsize, texts)) >= _MUCH_TEXT
+    return sum(map(os.path.getsize, texts))

@@ -6,12 +6,14 @@ order, and each waits for one call at a time.
 
 import gc
 import io
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import redirect_stderr, redirect_stdout
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from contextvars import copy_context
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -22,8 +24,9 @@ from rbmfeat.core.errors import warn
 T = TypeVar("T")
 R = TypeVar("R")
 
-PATIENCE = 0.5  # seconds of work, which is about what a worker takes to start
+PATIENCE = 0.5  # seconds, about what a worker takes to start; each is earned by so much work
 _PLACES = 2  # calls that a process is given at a time, so that it need not wait for the next
+_TURN = 0.0005  # seconds with the GIL; a worker stands still until this process has read its answer
 
 _held: Any = None  # in a worker process: what `load` gave, and then what `copy` made of that
 
@@ -31,8 +34,9 @@ _held: Any = None  # in a worker process: what `load` gave, and then what `copy`
 class Processes:
     """Up to `n_jobs` processes, this one included. Use it in a `with` block, at whose end the others stop.
 
-    Each worker calls `load` when it starts. A call that fails in a worker is made again here, and that
-    worker is given less. So results and errors are those of one process, even if a worker is killed.
+    Workers are added as the work goes on, so their time and memory stay in proportion to the input. Each
+    calls `load` when it starts. A call that fails in a worker is made again here, and that worker is given
+    less. So results and errors are those of one process, even if a worker is killed.
     """
 
     def __init__(self, n_jobs: int, load: Callable[[], Any]) -> None:
@@ -40,8 +44,10 @@ class Processes:
         self._here = ThreadPoolExecutor(1)
         self._workers: list[Any] = []
         self._free: SimpleQueue[Executor] = SimpleQueue()  # an executor, once for each of its free places
-        self._is_spread = False
+        self._copy: Callable[[Any], object] | None = None  # once the work is shared out
+        self._seconds = 0.0  # of all calls so far
         self._warned: set[str] = set()
+        self._lock, self._usual_turn = threading.Lock(), sys.getswitchinterval()
 
     def __enter__(self) -> "Processes":
         return self
@@ -49,18 +55,28 @@ class Processes:
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._here.shutdown(cancel_futures=True)
+        sys.setswitchinterval(self._usual_turn)
 
-    def start(self) -> None:
-        """Starts the workers, unless they run. `stream` does so itself, once its input has proved large."""
-        from joblib import cpu_count
+    @cached_property
+    def _most_workers(self) -> int:
+        from joblib import cpu_count  # which knows of a container's quota too
 
         count = workers.thread_count(self._n_jobs)
-        if self._n_jobs < 0:
-            count = min(count, cpu_count())  # which knows of a container's quota too
-        while len(self._workers) < count - 1:
-            with workers.children_ignoring_interrupts():
-                self._workers.append(workers.worker_process())
-                self._workers[-1].submit(_hold, self._load)
+        return (min(count, cpu_count()) if self._n_jobs < 0 else count) - 1
+
+    def start(self, count: int) -> None:
+        """Starts workers until there are so many, or as many as the cores and the system allow."""
+        with self._lock:
+            try:
+                while len(self._workers) < min(count, self._most_workers):
+                    with workers.children_ignoring_interrupts():
+                        worker = workers.worker_process()
+                        worker.submit(_hold, self._load)
+                        self._workers.append(worker)
+                    if self._copy:
+                        self._prepare(worker)
+            except (OSError, NotImplementedError):  # as where there are no semaphores
+                self._most_workers = len(self._workers)
 
     def stop(self) -> None:
         """Ends the workers, whatever they are doing."""
@@ -86,8 +102,8 @@ class Processes:
             came = time.monotonic()
             lead = max(lead - (came - asked), 0)
             if self._workers or lead >= PATIENCE:
-                self._spread(copy)
-                threads = (_PLACES + 1) * (len(self._workers) + 1)  # some wait for the batch before theirs
+                self._share_out(copy)
+                threads = (_PLACES + 1) * (self._most_workers + 1)  # some wait for the batch before theirs
                 workers.run_in_order(work, chain([item], items), threads, deliver)
                 return
             deliver(work(item))
@@ -97,19 +113,19 @@ class Processes:
     def call(self, method: str, *arguments: Any) -> Any:
         """The result of a method of the stream's own object, or of its twin in a worker that is free."""
         here = partial(getattr(self._own, method), *arguments)
-        if not self._is_spread:
+        if not self._copy:
             return here()
-        executor = self._free.get()
+        executor, began = self._free.get(), time.monotonic()
         if executor is self._here:
             try:
                 return self._call_here(here)
             finally:
-                self._free.put(executor)
+                self._release(executor, began)
         try:
             result, messages = workers.awaited(executor.submit(_answer, method, arguments))
         except Exception:
             return self._call_here(here)
-        self._free.put(executor)
+        self._release(executor, began)
         for message in messages:
             if message not in self._warned:
                 self._warned.add(message)
@@ -120,21 +136,31 @@ class Processes:
         workers.poll()
         return workers.awaited(self._here.submit(copy_context().run, call))
 
-    def _spread(self, copy: Callable[[Any], object]) -> None:
-        """From now on calls are shared out. A worker gets them once it is ready."""
+    def _release(self, executor: Executor, began: float) -> None:
+        """Frees a call's place. If all others are taken, it starts the workers that have been earned."""
+        are_all_busy = self._free.empty()
+        self._free.put(executor)
+        self._seconds += (time.monotonic() - began) / _PLACES
+        if are_all_busy and self._seconds > PATIENCE * len(self._workers):
+            self.start(len(self._workers) + 1)
 
-        def offer(worker: Executor, ready: Future[None]) -> None:
+    def _share_out(self, copy: Callable[[Any], object]) -> None:
+        sys.setswitchinterval(_TURN)
+        self._copy = copy
+        self._offer(self._here)
+        for worker in self._workers:
+            self._prepare(worker)
+        self.start(1)
+
+    def _prepare(self, worker: Executor) -> None:
+        """Has a worker make its twin. It gets calls once that is done."""
+
+        def offer(ready: Future[None]) -> None:
             if ready.exception() is None:
                 self._offer(worker)
 
-        self._is_spread = True
-        self._offer(self._here)
-        try:
-            self.start()
-            for worker in self._workers:
-                worker.submit(_replace, copy).add_done_callback(partial(offer, worker))
-        except (OSError, RuntimeError, NotImplementedError):  # the system refuses processes, or one has died
-            self.stop()
+        with suppress(BrokenExecutor):
+            worker.submit(_replace, self._copy).add_done_callback(offer)
 
     def _offer(self, executor: Executor) -> None:
         for _ in range(_PLACES):
@@ -150,7 +176,7 @@ def _hold(load: Callable[[], Any]) -> None:
     gc.freeze()  # joblib collects every second
 
 
-def _replace(copy: Callable[[Any], object]) -> None:
+def _replace(copy: Any) -> None:
     global _held
     _held = copy(_held)
 

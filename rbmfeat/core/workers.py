@@ -144,8 +144,9 @@ class _ThreadedJob:
     def _stop_reading(self) -> None:
         """After a failure, such as a closed output. The signal ends a wait for a pipe that stays silent."""
         self._has_failed = True
-        if self._holds_ctrl_c and self._awaits_item and hasattr(signal, "pthread_kill"):
+        while self._holds_ctrl_c and self._awaits_item and hasattr(signal, "pthread_kill"):
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+            time.sleep(0.02)  # one that comes just before the wait begins is not heard
 
     @contextmanager
     def holding_ctrl_c(self) -> Iterator[None]:
@@ -158,6 +159,7 @@ class _ThreadedJob:
             self.is_abandoned = True
             self._is_interrupted |= not self._has_failed
             if self._awaits_item:
+                self._awaits_item = False
                 raise _StopReading
 
         is_main = threading.current_thread() is threading.main_thread()

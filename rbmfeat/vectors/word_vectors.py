@@ -257,7 +257,7 @@ class WordVectors:
             matrix = stored.array("matrix", number, None, None)
         else:
             require(((steps > 0) & (steps < 1e30)).all(), "a bad step")
-            matrix = stored.array("matrix", np.int8, len(steps), None) * steps
+            matrix = stored.array("matrix", np.int8, len(steps), None)
         layers: list[Layer] = []
         if "hidden" in stored:
             layers.append(_stored_layer(stored.child("hidden"), None))
@@ -268,8 +268,11 @@ class WordVectors:
                 layers.append(_stored_layer(stored.child("stacked"), len(layers[0].bias)))
         normalisation = Normalisation(rules.value("lowercase", bool), rules.value("numbers", bool))
         vectors = cls(words, matrix, normalisation=normalisation, layers=layers)
-        require(steps is None or len(steps) == len(vectors.matrix), "a row has no step")
-        vectors._steps = steps
+        if steps is not None:
+            require(len(steps) == len(vectors.matrix), "a row has no step")
+            vectors.matrix.flags.writeable = True  # which spares every command's start a copy
+            vectors.matrix *= steps
+            vectors.matrix.flags.writeable, vectors._steps = False, steps
         return vectors
 
 

@@ -22,6 +22,33 @@ def test_content_comes_back(tmp_path, blocks, words):
             assert found.size == 0 or found.ctypes.data % 64 == 0
 
 
+@given(st.lists(st.text(max_size=4), max_size=5), st.sampled_from([1, 100]))
+def test_packed_strings_come_back_and_equal_ones_are_stored_once(tmp_path, words, times):
+    words, sizes = words * times, []
+    for names in "a", "ab":
+        container.save(tmp_path / "f", "test", {name: container.packed_strings(words) for name in names})
+        with container.opened(tmp_path / "f", "test") as stored:
+            assert all(stored.strings(name) == words for name in names)
+        sizes.append((tmp_path / "f").stat().st_size)
+    assert "\0" in "".join(words) or sizes[1] - sizes[0] <= 320
+
+
+@pytest.mark.parametrize("text", [b"", b"a\0b", b"\xff\0", b"\xed\xa0\x80\0"])
+def test_bytes_that_are_no_strings_are_refused(tmp_path, text):
+    container.save(tmp_path / "f", "test", {"words": np.frombuffer(text, np.uint8)})
+    with pytest.raises(RbmfeatError, match="not a valid"), container.opened(tmp_path / "f", "test") as stored:
+        stored.strings("words")
+
+
+def test_a_file_that_compresses_very_well_comes_back(tmp_path):
+    numbers = np.arange(3_000_000, dtype=np.int32) // 1000
+    container.save(tmp_path / "f", "test", {"numbers": numbers})
+    with write_atomically(tmp_path / "f.zst") as stream:
+        stream.write((tmp_path / "f").read_bytes())
+    with container.opened(tmp_path / "f.zst", "test") as stored:
+        assert (stored.array("numbers", np.int32, None) == numbers).all()
+
+
 def test_every_cut_and_every_changed_byte_is_refused(tmp_path):
     container.save(tmp_path / "f", "test", {"a": np.arange(5)})
     whole = (tmp_path / "f").read_bytes()

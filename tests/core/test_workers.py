@@ -73,3 +73,21 @@ def test_ctrl_c_is_raised_once_the_threads_have_ended(place):
         run_in_order(work, items, 2)
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert threading.active_count() == threads
+
+
+def test_a_failure_ends_the_wait_for_a_silent_pipe():
+    reading, writing = os.pipe()
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def items():
+        yield 0
+        yield os.read(reading, 1)
+
+    try:
+        for _ in range(20):
+            with pytest.raises(ZeroDivisionError):
+                run_in_order(lambda number: 1 / number, items(), 2)
+    finally:
+        signal.signal(signal.SIGINT, before)
+        os.close(reading)
+        os.close(writing)

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from rbmfeat import FeatureModel, Parser, read_treebank, sample
-from rbmfeat.parser.features.vocabulary import Vocabulary
+from rbmfeat.parser.features import vocabulary
 
 DEV = read_treebank(sample.path("dev.conllu"))
 
@@ -27,6 +27,6 @@ def test_an_interrupted_call_leaves_nothing_half_computed(parser, monkeypatch):
     expected = str(pickle.loads(pickle.dumps(parser)).predict(DEV))
     parser.predict(DEV[:1])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Vocabulary, "encode", interrupt)
+        patch.setattr(vocabulary, "find_symbols", interrupt)
         parser.predict(DEV)
     assert str(parser.predict(DEV)) == expected

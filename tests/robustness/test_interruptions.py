@@ -1,6 +1,7 @@
 """Ctrl-C, a kill, a full disk and a closed pipe leave older output whole, and no traceback."""
 
 import contextlib
+import os
 import re
 import shutil
 import signal
@@ -87,6 +88,39 @@ def test_a_sentence_from_a_pipe_is_answered_at_once(spawn, model):
         )
 
 
+def workers_of(process):
+    children = psutil.Process(process.pid).children()
+    return [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "closed output", "bad input"])
+def test_a_parse_with_a_worker_ends_cleanly_while_its_pipe_is_silent(ending, spawn, model):
+    process = spawn("parse", model, "--threads", 2, "--beam", 64)
+    sentence = "".join(f"{n}\tdogs\t_\tNOUN\tNNS\t_\t_\t_\t_\t_\n" for n in range(1, 300)) + "\n"
+
+    def send(text):
+        process.stdin.write(text)
+        process.stdin.flush()
+
+    while not (workers := workers_of(process)):
+        send(sentence * 2)
+        assert [process.stdout.readline() for _ in range(600)].count("\n") == 2  # at once
+    if ending == "ctrl-c":
+        for pid in process.pid, workers[0].pid:
+            os.kill(pid, signal.SIGINT)
+    elif ending == "closed output":
+        process.stdout.close()
+        send(sentence)
+    else:
+        send("1\tdogs" + "\t_" * 8 + "\n\n")
+    status, message = {"ctrl-c": (130, "Interrupted.\n"), "closed output": (0, "")}.get(
+        ending, (1, "Error: ")
+    )
+    errors = process.stderr.read()
+    assert process.wait(20) == status and errors.startswith(message) and errors.count("\n") == bool(message)
+    assert not workers[0].is_running()
+
+
 def test_input_and_output_may_be_one_file(run, model, tmp_path):
     unparsed = re.sub(r"(?m)\t\d+\t[^\t]+(\t[^\t]+\t[^\t\n]+)$", r"\t_\t_\1", TRAIN.read_text())
     (path := tmp_path / "both").write_text(unparsed * 40)
@@ -113,12 +147,8 @@ def endless_experiment(spawn, tmp_path):
     process = spawn("experiment", "spec.toml", "-j", 2)
     assert process.stderr.readline().startswith("Runs: 2 to make")
 
-    def workers():
-        children = psutil.Process(process.pid).children()
-        return [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
-
-    wait_until(lambda: len(workers()) == 2)
-    return process, workers()
+    wait_until(lambda: len(workers_of(process)) == 2)
+    return process, workers_of(process)
 
 
 def test_ctrl_c_in_an_experiment_gives_one_line(endless_experiment):
