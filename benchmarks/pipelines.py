@@ -87,11 +87,10 @@ def layer_ablation(bench: Bench, language: str = "Wolof") -> Table:
             path
         )
         alone += ["--set", f"{stage}__features={path}"]
-    usual = "pipeline" if code == ENGLISH else f"{code}-pipeline"
     runs = {
         "templates alone": (f"{code}-no-layer", [*vectors, "--set", "context=false"]),
         "the layer alone": (f"{code}-layer-alone", [*vectors, *alone]),
-        "both": (usual, vectors),
+        "both": (f"{code}-pipeline", vectors),
     }
     if vectors:
         runs["both, without the RBM's vectors"] = f"{code}-no-vectors", []
@@ -115,17 +114,17 @@ def speed(bench: Bench) -> Table:
         "en": of_language("en"),
     }
     source, words = new_text(bench, 500_000)
-    udpipe, own = [], {(name, threads): list[float]() for name in models for threads in (1, 2)}
+    udpipe, own = [], {name: list[float]() for name in models}
     for _ in range(_ROUNDS):
         udpipe.append(peers.udpipe_speed(bench, from_text=True))
-        for (name, threads), speeds in own.items():
-            speeds.append(words / bench.parsing_time(models[name], source, threads).wall)
+        for name, speeds in own.items():
+            speeds.append(words / bench.parsing_time(models[name], source).wall)
     peer, peer_las = statistics.median(udpipe), PUBLISHED["English"][0][-1]
-    rows: list[list[Cell]] = [["UDPipe 1", peer_las, int(round(peer, -2)), Formatted("1.0"), None]]
+    rows: list[list[Cell]] = [["UDPipe 1", peer_las, int(round(peer, -2)), Formatted("1.0")]]
     points = {"UDPipe 1": (1.0, peer_las)}
     for name, model in models.items():
-        one, two = (statistics.median(own[name, threads]) for threads in (1, 2))
+        one = statistics.median(own[name])
         points[name] = one / peer, official_scores(bench, model, ENGLISH)[-1]
-        rows.append([name, points[name][1], int(round(one, -3)), Formatted(f"{one / peer:.1f}"), two / one])
+        rows.append([name, points[name][1], int(round(one, -3)), Formatted(f"{one / peer:.1f}")])
     front.draw(points, "UDPipe 1's pipeline", "test LAS from raw text", bench.work / "speed.svg")
-    return Table(["from raw text", "test LAS", "words/s", "× UDPipe", "2 threads ÷ 1"], rows)
+    return Table(["from raw text", "test LAS", "words/s", "× UDPipe"], rows)

@@ -3,14 +3,17 @@
 Each trains its own vectors and models, with the same flags, and parses the same text, which does not repeat.
 """
 
+import json
 import statistics
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import latency
 import parsers
 import pipelines
+import timing
 from builds import CHECKOUT, built
 from new_text import new_text, tagged_text
 from running import ENGLISH, Bench, timed
@@ -18,12 +21,11 @@ from timing import Seconds
 
 from rbmfeat import evaluate, read_treebank
 from rbmfeat.core.tables import Cell, Table
-from rbmfeat.shipped import of_language
 
-RELEASE = "55684fd"
+RELEASE = "cb30fe8"
 # By their names on the command line. The pipelines get raw text, and the others words with their tags.
 ROWS = {
-    "en": "en, against --pipeline, vectors",
+    "en": "en",
     "pipeline": "--pipeline, vectors",
     "no-layer": "--pipeline, vectors, context=false",
     "fast-pipeline": "--pipeline --fast",
@@ -34,7 +36,7 @@ ROWS = {
 }
 
 _PIPELINES = ("en", "pipeline", "no-layer", "fast-pipeline")
-_ROUNDS = 5
+_ROUNDS, _SHORT_ROUNDS = 5, 11
 _WORDS = 1_000_000
 
 
@@ -53,12 +55,10 @@ def _model(bench: Bench, row: str) -> Path:
         return parsers.model_of(bench, ROWS[row])
     if row == "fast-pipeline":
         return pipelines.fast(bench)
-    if row == "pipeline" or bench.prefix:  # the release has no English model and no context layer
-        return pipelines.english(bench)[0]
     if row == "en":
-        return of_language("en")
-    flags = "--pipeline", "--vectors", bench.vectors()[0], "--set", "context=false"
-    return bench.trained(f"{ENGLISH}-no-layer", *flags)[0]
+        return Path("en")  # which a command line makes the name of each one's own
+    flags = "--pipeline", "--vectors", bench.vectors()[0], "--set", f"context={row == 'pipeline'}"
+    return bench.trained(f"{ENGLISH}-rbm-{row}", *flags)[0]
 
 
 def _test_scores(bench: Bench, row: str) -> dict[str, float]:
@@ -99,3 +99,23 @@ def measure(bench: Bench, chosen: Iterable[str] = tuple(ROWS)) -> Table:
             speeds = ["", None, None, None]
     ratios = [f"× {RELEASE}, CPU", f"× {RELEASE}, wall"]
     return Table(["model", "words/s", *ratios, "test score", RELEASE, "checkout"], rows)
+
+
+def waiting(bench: Bench) -> Table:
+    """How long a user of `en` waits for one sentence: with the command, and with a model that is loaded."""
+    benches, first = [_released(bench), bench], bench.work / "first.txt"
+    first.write_text("We don't need a new boat.\n", "utf-8")
+    sentences = bench.work / "sentences.txt"
+    sentences.write_text("".join(f"{own[0].text}\n" for own in latency.sentences(bench)), "utf-8")
+    measures: dict[str, Callable[[Bench], float]] = {
+        "from the command's start": lambda own: timed(*own.rbmfeat, "parse", "en", first, "--text").seconds,
+        "each new one of 20 words": lambda own: json.loads(
+            subprocess.check_output([*own.python, timing.__file__, "en", sentences])
+        ),
+    }
+    rows: list[list[Cell]] = []
+    for name, seconds in measures.items():
+        rounds = [[seconds(own) for own in benches] for _ in range(_SHORT_ROUNDS)]
+        own_time = statistics.median(new for _, new in rounds)
+        rows.append([name, 1000 * own_time, statistics.median(old / new for old, new in rounds)])
+    return Table(["one sentence", "ms", f"{RELEASE}'s ÷ that"], rows)

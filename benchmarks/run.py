@@ -3,8 +3,9 @@
 Models and accuracies are kept in WORK, so a stopped run resumes; delete it after changing the code.
 Speeds are measured afresh each time, so that every ratio is to a peer in the same run.
 
-The page shows the rows and columns that a user needs. The sections `release` and `builds` are checks for
-developers, and `baseline` is a quick form of the first table of docs/papers.md; the page has none of them.
+The page shows the rows and columns that a user needs. The sections `release`, `release-waiting` and
+`builds` are checks for developers, and `baseline` is a quick form of the first table of docs/papers.md; the
+page has none of them.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 import analyses
 import building
 import builds
+import cores
 import documents
 import encoders
 import entities
@@ -40,7 +42,9 @@ SECTIONS = {
     "shipped-speed": shipped.speed,
     "shipped-costs": shipped.costs,
     "shipped-vectors": shipped.vectors,
+    "cores": cores.measure,
     "release": release.measure,
+    "release-waiting": release.waiting,
     "headline": parsers.headline,
     "hurry": parsers.hurry_curve,
     "costs": parsers.costs,

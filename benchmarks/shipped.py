@@ -75,7 +75,7 @@ def speed(bench: Bench) -> Table:
 def costs(bench: Bench) -> Table:
     first = bench.work / "first.txt"
     first.write_text("We don't need a new boat.\n", "utf-8")
-    parse = (*bench.rbmfeat, "parse", "en", "--text")
+    parse, text = (*bench.rbmfeat, "parse", "en", "--text"), new_text(bench, _WORDS)[0]
     commands = (sys.executable, "-c", "import numpy"), (*parse, first)
     rounds = [[1000 * timed(*command).cpu_seconds for command in commands] for _ in range(_STARTS)]
     numpy, start = map(statistics.median, zip(*rounds, strict=True))
@@ -84,7 +84,7 @@ def costs(bench: Bench) -> Table:
         ["Python starts and imports NumPy, CPU ms", round(numpy)],
         ["the command starts, parses a sentence and ends, CPU ms", round(start)],
         ["the same, × NumPy", start / numpy],
-        ["peak memory for a million words, MB", round(timed(*parse, new_text(bench, _WORDS)[0]).megabytes)],
+        ["peak memory for a million words, MB", round(timed(*parse, text, "--threads", 1).megabytes)],
     ]
     return Table(["en", "cost"], rows)
 

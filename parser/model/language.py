@@ -16,7 +16,7 @@ from rbmfeat.text.truecasing import Truecaser
 
 _UD_FILE = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-", re.IGNORECASE)
 _VARIETIES = {"nb": "no", "nn": "no"}  # which UD files under one code
-_WORDS_A_BATCH, _MOST_WORDS = 1000, 5000  # by which text is judged
+SAMPLED_WORDS, _MOST_WORDS = 1000, 5000  # by which text is judged: of each batch, and in all
 _FEWEST_WORDS = 6  # distinct ones
 _USUAL_SHARE = 0.5  # of the training words, which its commonest ones make up
 _FOREIGN_SHARE = 0.2  # text in another language has less of those than this...
@@ -97,7 +97,7 @@ class LanguageCheck:
     def note(self, treebank: Treebank) -> None:
         if self._size < _MOST_WORDS:
             ids, forms = treebank.held("FORM")
-            sample = picked(forms, ids[:_WORDS_A_BATCH])
+            sample = picked(forms, ids[:SAMPLED_WORDS])
             with self._lock:
                 self._forms.update(sample)
                 self._name, self._size = treebank.name, self._size + len(sample)

@@ -215,10 +215,12 @@ def followed_by(earlier: "Treebank", later: "Treebank") -> "Treebank":
 
 def _last_misc(treebank: "Treebank") -> tuple[int, int]:
     """Where the last token's MISC starts and ends in the data. That of a multiword token is on its range."""
-    data, fields, bounds = treebank.rows
-    for line in _RANGE.finditer(data, bounds[-2]):
-        if int(line[2]) == treebank.starts[-1] - treebank.starts[-2]:
-            cells = line[0].split(b"\t")
-            end = line.start() + len(b"\t".join(cells[: _MISC + 1]))
-            return end - len(cells[_MISC]), end
-    return fields[-1, _MISC], fields[-1, _MISC + 1] - 1
+    data, number = treebank.data, treebank.starts[-1] - treebank.starts[-2]
+    start = data.rfind(b"\n%d\t" % number) + 1  # of the token's line
+    for line in _RANGE.finditer(data, data.rfind(b"\n\n", 0, start) + 1):
+        if int(line[2]) == number:
+            start = line.start()
+            break
+    cells = data[start : data.index(b"\n", start)].split(b"\t")
+    end = start + len(b"\t".join(cells[: _MISC + 1]))
+    return end - len(cells[_MISC]), end

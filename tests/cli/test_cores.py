@@ -26,6 +26,7 @@ CASES = {
         "text\n" + "The dog sleeps.\n,\nNo\n".replace(",", '""') * 90,
         ["--text-field", "text"],
     ),
+    "one paragraph as a treebank": ("in.txt", UNBROKEN.replace(". ", "."), []),
     "treebank": ("in.conllu", str(DEV).replace("\tNOUN\t", "\tNAME\t"), []),
 }
 

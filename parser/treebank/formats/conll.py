@@ -104,7 +104,12 @@ def treebank_from_string(text: str, format: FormatLike = None, name: str = "<str
         raise RbmfeatError(
             f"{fault[0]!r} is not a character of text", name, lines.count("\n", 0, fault.end()) + 1
         )
-    return concatenate(list(_scan([f"{lines}\n".encode()], data_format(format), name)))
+    return treebank_from_bytes(f"{lines}\n".encode(), data_format(format), name)
+
+
+def treebank_from_bytes(data: bytes, format: DataFormat, name: str) -> Treebank:
+    """From lines in UTF-8 that are known to be clean text."""
+    return concatenate(list(_scan([data], format, name)))
 
 
 def treebank_from_words(sentences: Iterable[Sequence[Word]], format: FormatLike = None) -> Treebank:
