@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,14 +120,14 @@ def _table_of(text: str) -> SymbolTable:
 
 def encode(count: int, asked: Sequence[tuple[Vocabulary, Transformed]]) -> NDArray[np.int32]:
     """(count, parts): for each vocabulary in turn, the numbers of the parts of `count` values."""
-    codes = np.empty((count, sum([vocabulary.parts for vocabulary, _ in asked])), np.int32)
-    queries, column = [], 0
-    for vocabulary, values in asked:
-        strings = values[vocabulary._transforms]
-        if vocabulary.split is None:
-            queries.append((column, vocabulary._table, strings, vocabulary._affix))
-        else:
-            codes[:, column : column + vocabulary.parts] = vocabulary._parts_of(strings)
-        column += vocabulary.parts
+    *columns, width = accumulate([vocabulary.parts for vocabulary, _ in asked], initial=0)
+    codes = np.empty((count, width), np.int32)
+    placed = [
+        (column, own, values[own._transforms]) for column, (own, values) in zip(columns, asked, strict=True)
+    ]
+    queries = [(column, own._table, strings, own._affix) for column, own, strings in placed if not own.split]
     find_symbols(codes, queries, FIRST_SYMBOL, UNKNOWN)
+    for column, own, strings in placed:
+        if own.split:
+            codes[:, column : column + own.parts] = own._parts_of(strings)
     return codes

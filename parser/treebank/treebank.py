@@ -85,7 +85,9 @@ class Treebank:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves out all that can be worked out again."""
-        return type(self), tuple(getattr(self, name) for name in _ARGUMENTS)
+        return type(self), tuple(
+            getattr(self, name) for name, own in self.__dataclass_fields__.items() if own.init
+        )
 
     @cached_property
     def rows(self) -> Rows:
@@ -243,7 +245,9 @@ class Treebank:
         It may have strings that no word has, such as all the labels of the stage that wrote it.
         """
         position = self.format.positions[name]
-        return self.column_or_blank(name) if position is None else self.held_at(position)
+        if position is None:
+            return self.column_or_blank(name)
+        return self.changed[position] if position in self.changed else self.held_at(position)
 
     def held_at(self, position: int) -> Column:
         """The same, for the column at a position."""
@@ -363,8 +367,19 @@ class Treebank:
 
     def _with_changed(self, changed: Mapping[int, Column]) -> "Treebank":
         """A copy with these columns, which shares what this treebank has worked out about the others."""
-        result = object.__new__(Treebank)  # `replace` takes ten times as long
-        vars(result).update({name: getattr(self, name) for name in _SHARED}, changed=changed)
+        result = Treebank(
+            self.format,
+            self.name,
+            self.starts,
+            self.lines,
+            self.scanned,
+            changed,
+            self.before,
+            self.files,
+            self.spans,
+            self.known_documents,
+        )  # `replace` takes ten times as long
+        result._numbered = self._numbered
         return result
 
     def _checked(self, name: str, given: Column | Sequence[str]) -> Column:
@@ -434,10 +449,6 @@ class Treebank:
 
         with treebank_writer(path, encoding, to) as write:
             write(self)
-
-
-_ARGUMENTS = [name for name, own in Treebank.__dataclass_fields__.items() if own.init]
-_SHARED = [*_ARGUMENTS, "n_words", "_numbered"]  # by a copy with other columns
 
 
 def concatenate(parts: Sequence[Treebank]) -> Treebank:
