@@ -24,7 +24,6 @@ from rbmfeat.parser.learning.recipe import HUGE
 from rbmfeat.parser.model import Model, load
 from rbmfeat.parser.sources import Functions
 from rbmfeat.parser.stages.classifier_stage import ClassifierStage
-from rbmfeat.parser.stages.parser import Parser
 from rbmfeat.parser.stages.pipeline import Pipeline, usual_stages
 from rbmfeat.parser.stages.tagger import Tagger
 from rbmfeat.parser.treebank import Treebank, TreebankLike
@@ -42,7 +41,6 @@ _TREEBANK_WEIGHT, _WEIGHT_BESIDE_MUCH_TEXT = 2, 4  # as it is the better data
 _MIN_COUNT = 40  # of a sparse feature in much text, which keeps the file small
 _RATE_SHARE = 0.6  # of each stage's usual learning rate
 _TAGGER_DROPOUT = 0.2
-_TEACHER_BEAM = 4  # which costs next to nothing beside an encoder, and gains 0.5 LAS on Spanish dev
 
 
 def distil(
@@ -234,9 +232,7 @@ def _portions(sentences: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]
 
 
 def _label(target: Path, teacher: Path, sentences: Path, functions: Functions) -> None:
-    model, options = load(teacher, functions), {}
+    model = load(teacher, functions)
     if model.sources_.encoder:
         model.sources_.encoder.prefer_speed()
-        if isinstance(parser := model.main_stage(), Parser):
-            options["beam"] = max(parser.settings_["beam"], _TEACHER_BEAM)
-    model.predict(json.loads(sentences.read_bytes()), **options).write(target)
+    model.predict(json.loads(sentences.read_bytes())).write(target)
