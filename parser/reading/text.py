@@ -292,12 +292,11 @@ class TextReader:
             earlier = awaited(link.before)
             is_blank_line = count and earlier.gap == LINE_END and "\n" in text[: tokens.starts[0]]
             gaps[0] = PARAGRAPH_END if is_blank_line else earlier.gap  # which came after its passage had gone
+            so_far = earlier.sentences + counts[0]
+            link.after.set_result(_Handover(parts[0].text[rest:], so_far, gaps[-1], shown[rest:], column))
         for token, length in cuts:
             owner = texts[1:, 0].searchsorted(tokens.starts[token], "right")
             self._warn_of_cut(namings[owner], parts[owner], tokens.starts[token] - texts[owner, 0], length)
-        if link:
-            so_far = earlier.sentences + counts[0]
-            link.after.set_result(_Handover(parts[0].text[rest:], so_far, gaps[-1], shown[rest:], column))
         if parts[-1].is_last and not earlier.sentences:
             self._empty.append(counts.count(0))
 

@@ -57,9 +57,7 @@ def parse(
             processes.stop()
         elif is_parallel:
             flags["processes"] = processes
-        language_to_read(
-            given.format.reading.language, loaded.language_
-        )  # refuses another, also in a treebank
+        language_to_read(given.format.reading.language, loaded.language_)  # refuses another, for any input
         corpus = given.format.corpus(given.source, metadata, pattern)
         given.format.parse(loaded, corpus, output, **_parsing.with_lexicon(flags, given.format.encoding))
 

@@ -15,7 +15,6 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from contextvars import copy_context
 from functools import cached_property, partial
 from itertools import chain
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from rbmfeat.core import workers
@@ -35,19 +34,21 @@ class Processes:
     """Up to `n_jobs` processes, this one included. Use it in a `with` block, at whose end the others stop.
 
     Workers are added as the work goes on, so their time and memory stay in proportion to the input. Each
-    calls `load` when it starts. A call that fails in a worker is made again here, and that worker is given
-    less. So results and errors are those of one process, even if a worker is killed.
+    calls `load` when it starts. A call that fails in a worker is made again here, and keeps its place
+    there. So results and errors are those of one process, even if a worker is killed.
     """
 
     def __init__(self, n_jobs: int, load: Callable[[], Any]) -> None:
         self._n_jobs, self._load = n_jobs, load
         self._here = ThreadPoolExecutor(1)
         self._workers: list[Any] = []
-        self._free: SimpleQueue[Executor] = SimpleQueue()  # an executor, once for each of its free places
+        self._calls: dict[Executor, int] = {}  # that each ready process has been given
+        self._places = threading.Semaphore(0)  # for further calls, in all of them
         self._copy: Callable[[Any], object] | None = None  # once the work is shared out
         self._seconds = 0.0  # of all calls so far
         self._warned: set[str] = set()
-        self._lock, self._usual_turn = threading.Lock(), sys.getswitchinterval()
+        self._counting, self._starting = threading.Lock(), threading.Lock()
+        self._usual_turn = sys.getswitchinterval()
 
     def __enter__(self) -> "Processes":
         return self
@@ -66,10 +67,10 @@ class Processes:
 
     def start(self, count: int) -> None:
         """Starts workers until there are so many, or as many as the cores and the system allow."""
-        with self._lock:
+        with self._starting:
             try:
                 while len(self._workers) < min(count, self._most_workers):
-                    with workers.children_ignoring_interrupts():
+                    with workers.starting_workers():
                         worker = workers.worker_process()
                         worker.submit(_hold, self._load)
                         self._workers.append(worker)
@@ -115,7 +116,7 @@ class Processes:
         here = partial(getattr(self._own, method), *arguments)
         if not self._copy:
             return here()
-        executor, began = self._free.get(), time.monotonic()
+        executor, began = self._least_busy(), time.monotonic()
         if executor is self._here:
             try:
                 return self._call_here(here)
@@ -136,11 +137,21 @@ class Processes:
         workers.poll()
         return workers.awaited(self._here.submit(copy_context().run, call))
 
+    def _least_busy(self) -> Executor:
+        """Waits for a free place, and takes it."""
+        self._places.acquire()
+        with self._counting:
+            executor = min(self._calls, key=self._calls.__getitem__)
+            self._calls[executor] += 1
+        return executor
+
     def _release(self, executor: Executor, began: float) -> None:
-        """Frees a call's place. If all others are taken, it starts the workers that have been earned."""
-        are_all_busy = self._free.empty()
-        self._free.put(executor)
-        self._seconds += (time.monotonic() - began) / _PLACES
+        """Frees a call's place. If no process was idle, it starts a worker that has been earned."""
+        with self._counting:
+            are_all_busy = all(self._calls.values())
+            self._calls[executor] -= 1
+            self._seconds += (time.monotonic() - began) / _PLACES
+        self._places.release()
         if are_all_busy and self._seconds > PATIENCE * len(self._workers):
             self.start(len(self._workers) + 1)
 
@@ -163,8 +174,9 @@ class Processes:
             worker.submit(_replace, self._copy).add_done_callback(offer)
 
     def _offer(self, executor: Executor) -> None:
-        for _ in range(_PLACES):
-            self._free.put(executor)
+        with self._counting:
+            self._calls[executor] = 0
+        self._places.release(_PLACES)
 
 
 def _hold(load: Callable[[], Any]) -> None:

@@ -116,13 +116,15 @@ class _ThreadedJob:
         pending: deque[Future[None]] = deque()
         with ThreadPoolExecutor(1) as deliverer, ThreadPoolExecutor(threads) as pool:
             try:
-                for item in self._read(items):
-                    result = pool.submit(copy_context().run, worked, item)  # which holds the files' guard
-                    pending.append(deliverer.submit(hand_over, result, pending[-1] if pending else None))
-                    if len(pending) > 2 * threads:
-                        pending.popleft().result()
-                for future in pending:
-                    future.result()
+                try:
+                    for item in self._read(items):
+                        result = pool.submit(copy_context().run, worked, item)  # which holds the files' guard
+                        pending.append(deliverer.submit(hand_over, result, pending[-1] if pending else None))
+                        if len(pending) > 2 * threads:
+                            pending.popleft().result()
+                finally:  # as with one thread, what stands before a fault in the input is delivered
+                    for future in pending:
+                        future.result()
             finally:
                 self.is_abandoned = True
 
@@ -237,7 +239,7 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
         parallel = processes(n_jobs, batch_size=1, return_as="generator")
         try:
-            with nullcontext() if is_alone else children_ignoring_interrupts():
+            with nullcontext() if is_alone else starting_workers():
                 outcomes = parallel(delayed(with_warnings)(job) for job in jobs)
             for result, messages in outcomes:
                 results.append(result)
@@ -273,12 +275,26 @@ def _end_with(parent: int) -> None:
 
     if os.name == "posix":  # where an orphan gets another parent
         threading.Thread(target=watch, daemon=True).start()
-    else:  # where `children_ignoring_interrupts` can do nothing
+    else:  # where `_children_ignoring_interrupts` can do nothing
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.environ.get("PYTHONSAFEPATH") == __name__:
+        del os.environ["PYTHONSAFEPATH"]
 
 
 @contextmanager
-def children_ignoring_interrupts() -> Iterator[None]:
+def starting_workers() -> Iterator[None]:
+    """Processes started within the block ignore Ctrl-C, and import nothing from the working folder."""
+    value = os.environ.setdefault("PYTHONSAFEPATH", __name__)
+    try:
+        with _children_ignoring_interrupts():
+            yield
+    finally:
+        if value == __name__:
+            os.environ.pop("PYTHONSAFEPATH", None)
+
+
+@contextmanager
+def _children_ignoring_interrupts() -> Iterator[None]:
     """Processes started within the block never get Ctrl-C, at which each would print a traceback.
 
     This process gets it when the block ends, and joblib then stops them.

@@ -1,5 +1,7 @@
 import os
+import sys
 import time
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -52,6 +54,17 @@ def test_much_work_is_shared_in_order_and_a_workers_warning_is_given_once(monkey
     assert len(pids) == 2 and len(caught) == 1
     with pytest.raises(ProcessLookupError):
         os.kill((pids - {os.getpid()}).pop(), 0)
+
+
+def test_a_worker_runs_no_file_of_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if folder])
+    (tmp_path / "random.py").write_text("open('ran', 'w')")
+    items = numbers_until(lambda results: Path("ran").exists() or {p for _, p in results} - {os.getpid()})
+    with Processes(2, dict) as shared:
+        shared.start(1)
+        squares(shared, items)
+    assert not Path("ran").exists() and "PYTHONSAFEPATH" not in os.environ
 
 
 def test_the_work_of_a_worker_that_dies_is_done_here(monkeypatch):

@@ -91,3 +91,10 @@ def test_a_failure_ends_the_wait_for_a_silent_pipe():
         signal.signal(signal.SIGINT, before)
         os.close(reading)
         os.close(writing)
+
+
+def test_all_before_a_fault_in_the_input_is_delivered():
+    delivered = []
+    with pytest.raises(ZeroDivisionError):
+        run_in_order(time.sleep, (0.01 / number for number in (3, 2, 1, 0)), 2, delivered.append)
+    assert len(delivered) == 3
