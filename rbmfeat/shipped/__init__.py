@@ -12,7 +12,7 @@ from rbmfeat.core.errors import RbmfeatError, in_place_of
 from rbmfeat.core.files import PathLike, same_file
 
 BUILT_IN = "en"
-PACKAGED = ("es", "fr", "pt", "zh")  # the folders under models/ in the repository
+PACKAGED = ("es", "fr", "ja", "pt", "zh")  # the folders under models/ in the repository
 ENTRY_POINTS = "rbmfeat.models"  # each is NAME = "package", where the package holds NAME.model.zst
 
 # For each other language, a large treebank of Universal Dependencies that includes its text.

@@ -23,6 +23,7 @@ SENTENCES = {
     "es": ("María vive en Sevilla.", "vivir", "María", "Sevilla"),
     "fr": ("Marie Dupont habite à Lyon.", "habiter", "Marie Dupont", "Lyon"),
     "pt": ("Maria Silva mora em Lisboa.", "morar", "Maria Silva", "Lisboa"),
+    "ja": ("山田太郎は京都に住んでいる。", "住む", "山田太郎", "京都"),
     "zh": ("王明出生于北京。", "出生", "王明", "北京"),
 }
 
@@ -52,8 +53,14 @@ def ready(request):
 def strings_in(file):
     """Every string in a model's file, in lower case."""
     data = b"".join(read_bytes(file))
-    header = data[24 : 24 + struct.unpack_from("<Q", data, 16)[0]].decode()
-    return {json.loads(string).lower() for string in set(re.findall(r'"(?:[^"\\]|\\.)*"', header))}
+    end = 24 + struct.unpack_from("<Q", data, 16)[0]
+    header = data[24:end].decode()
+    strings = set(map(json.loads, set(re.findall(r'"(?:[^"\\]|\\.)*"', header))))
+    for size, offset in re.findall(r'\["\|u1",\[(\d+)\],(\d+)\]', header):
+        strings.update(
+            data[end + int(offset) : end + int(offset) + int(size)].decode(errors="replace").split("\0")
+        )
+    return set(map(str.lower, strings))
 
 
 def test_it_parses_a_sentence_and_finds_its_names(ready):
@@ -77,7 +84,7 @@ def test_its_card_is_in_the_file_and_its_credit_in_the_package(ready):
 
 
 def test_it_is_small(ready):
-    assert ready.file.stat().st_size <= (22e6 if ready.code == shipped.BUILT_IN else 16e6)
+    assert ready.file.stat().st_size <= (22e6 if ready.code == shipped.BUILT_IN else 15e6)
 
 
 def test_it_holds_no_path_address_long_number_or_sentence(ready, shared):

@@ -1,0 +1,1 @@
+"""Holds ja.model.zst, which rbmfeat finds by this package's entry point."""
