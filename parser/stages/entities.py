@@ -30,8 +30,8 @@ from rbmfeat.parser.treebank.formats import canonical
 
 _OUTSIDE = "O"
 # F1 gains from a span that is a little less likely than not, so this is taken off the score of `O`.
-_PULL = 0.2  # how much entities count for a shared layer; more costs LAS
 _BOLDNESS = 0.6
+_PULL = 0.2  # how much entities count for a shared layer; more costs LAS
 _UNLABELLED = "_"  # in training, on the words of a sentence that teaches only other stages
 
 

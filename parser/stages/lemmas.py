@@ -118,7 +118,7 @@ class Lemmas:
         found = list(starmap(self._find, pairs))
         several = [own if len(own) > 1 else None for own in found]
         labels = [sys.intern("\n".join(own)) if own else _NO_CHOICE for own in several]
-        firsts = list(map(next, map(iter, map(dict.values, found))))
+        firsts = [first for first, *_ in map(dict.values, found)]
         return [objects(labels), objects(firsts), objects(several)]
 
     def in_training(self, written: str, tag: str) -> Candidates:
@@ -148,7 +148,7 @@ class Lemmas:
             return of_typo
         found = self._of_exception(form, tag, verdict)
         found = found or self.likely(self.index.candidates(form, tag), form, tag, verdict)
-        return found if form is written else self._candidates(found, written)
+        return self._candidates(found, written)
 
     def _is_stray(self, form: str, tag: str) -> bool:
         """Whether a form with capitals was seen just once, and as another word than it is in lower case."""

@@ -18,7 +18,6 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from rbmfeat.core import workers
-from rbmfeat.core.errors import warn
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -130,10 +129,7 @@ class Processes:
         except Exception:
             return self._call_here(here)
         self._release(executor, began)
-        for message in messages:
-            if message not in self._warned:
-                self._warned.add(message)
-                warn(message)
+        workers.warn_of_new(messages, self._warned)
         return result
 
     def _call_here(self, call: Callable[[], R]) -> R:

@@ -229,7 +229,7 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
     """
     from joblib import delayed
 
-    is_alone = thread_count(n_jobs) == 1
+    thread_count(n_jobs)  # refuses a bad number, even if there is no job
     results: list[R] = []
     given: set[str] = set()
     if not jobs:
@@ -237,27 +237,26 @@ def run_jobs(jobs: Sequence[Callable[[], R]], n_jobs: int, description: str, ver
     with progress(description, len(jobs), "jobs", verbose) as bar, warnings.catch_warnings():
         # Between jobs, joblib replaces a worker whose memory has grown, as an encoder's does.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
-        parallel = processes(n_jobs, batch_size=1, return_as="generator")
         try:
-            with nullcontext() if is_alone else starting_workers():
-                outcomes = parallel(delayed(with_warnings)(job) for job in jobs)
-            for result, messages in outcomes:
+            tasks = (delayed(with_warnings)(job) for job in jobs)
+            for result, messages in in_processes(tasks, n_jobs, batch_size=1):
                 results.append(result)
                 bar.update()
-                for message in messages:
-                    if message not in given:
-                        given.add(message)
-                        warn(message)
+                warn_of_new(messages, given)
         except BrokenExecutor:
             raise RbmfeatError(f"a worker was killed, perhaps for want of memory; {_RESUMING}") from None
     return results
 
 
-def processes(n_jobs: int, **options: Any) -> Any:
-    """joblib's `Parallel`, with workers that end when this process does, even if it is killed."""
+def in_processes(tasks: Iterable[Any], n_jobs: int, **options: Any) -> Iterator[Any]:
+    """The results of joblib's tasks. Its workers end when this process does, even if it is killed."""
     from joblib import Parallel
 
-    return Parallel(n_jobs, initializer=_end_with, initargs=(os.getpid(),), **options)
+    parallel = Parallel(
+        n_jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),), **options
+    )
+    with nullcontext() if thread_count(n_jobs) == 1 else starting_workers():
+        return parallel(tasks)
 
 
 def worker_process() -> Any:
@@ -317,6 +316,14 @@ def with_warnings(job: Callable[[], R]) -> tuple[R, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RbmfeatWarning)
         return job(), [str(warning.message) for warning in caught]
+
+
+def warn_of_new(messages: Iterable[str], given: set[str]) -> None:
+    """Gives those of a worker's warnings that are not yet among the `given`, and adds them."""
+    for message in messages:
+        if message not in given:
+            given.add(message)
+            warn(message)
 
 
 @contextmanager

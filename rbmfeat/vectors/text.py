@@ -4,14 +4,13 @@ import html
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain, groupby, islice, pairwise
 from typing import Any, Protocol
 
 from rbmfeat.core.errors import RbmfeatError
 from rbmfeat.core.files import PathLike, display_name, read_text
 from rbmfeat.core.settings import expect
-from rbmfeat.core.workers import processes, starting_workers
+from rbmfeat.core.workers import in_processes
 from rbmfeat.text.rules import ELISION, tokenise
 from rbmfeat.vectors.normalise import without_spaces
 
@@ -146,10 +145,7 @@ def _tokenised(passages: Iterator[str], jobs: int, tokeniser: TextModel | None) 
     # NLTK is pure Python and slower than the RBM, so it gets processes.
     tasks = map(delayed(_tokenised_by_rules), passages)
     while some := list(islice(tasks, 16 * jobs)):
-        count = min(jobs, len(some))
-        with starting_workers() if count > 1 else nullcontext():
-            results = processes(count, return_as="generator")(some)
-        yield from list(results)
+        yield from list(in_processes(some, min(jobs, len(some))))
 
 
 def _tokenised_by_rules(text: str) -> str:
