@@ -47,7 +47,7 @@ class Processes:
         self._seconds = 0.0  # of all calls so far
         self._warned: set[str] = set()
         self._counting, self._starting = threading.Lock(), threading.Lock()
-        self._usual_turn, self._other_threads = sys.getswitchinterval(), set(threading.enumerate())
+        self._usual_turn = sys.getswitchinterval()
 
     def __enter__(self) -> "Processes":
         return self
@@ -82,9 +82,6 @@ class Processes:
         """Ends the workers, whatever they are doing."""
         while self._workers:
             self._workers.pop().shutdown(kill_workers=True)
-        for thread in set(threading.enumerate()) - self._other_threads:
-            if thread.name == "QueueFeederThread":  # joblib's, whose semaphores leak if Python ends first
-                thread.join(0.5)
 
     def stream(
         self,

@@ -3,6 +3,7 @@
 joblib is imported only where it is used, since it is too slow to import for `parse`.
 """
 
+import atexit
 import functools
 import gc
 import logging
@@ -283,6 +284,8 @@ def _end_with(parent: int) -> None:
 @contextmanager
 def starting_workers() -> Iterator[None]:
     """Processes started within the block ignore Ctrl-C, and import nothing from the working folder."""
+    atexit.unregister(_await_feeders)  # so that it is called once
+    atexit.register(_await_feeders)
     value = os.environ.setdefault("PYTHONSAFEPATH", __name__)
     try:
         with _children_ignoring_interrupts():
@@ -290,6 +293,17 @@ def starting_workers() -> Iterator[None]:
     finally:
         if value == __name__:
             os.environ.pop("PYTHONSAFEPATH", None)
+
+
+def _await_feeders() -> None:
+    """Lets the threads that fed the workers free their semaphores, or joblib may warn of a leak.
+
+    Python does not wait for them. One that is writing to a killed worker never ends, and frees nothing.
+    """
+    deadline = time.monotonic() + 0.5
+    for thread in threading.enumerate():
+        if thread.name == "QueueFeederThread":
+            thread.join(deadline - time.monotonic())
 
 
 @contextmanager

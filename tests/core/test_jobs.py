@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import dask
@@ -107,3 +109,38 @@ def test_a_worker_that_has_grown_is_replaced_without_a_word(recwarn):
     workers = run_jobs([grow] * 6, 2, "Jobs", verbose=False)
     assert len(set(workers)) > 2
     assert not recwarn.list
+
+
+SLOW_FEEDER = """
+import os, threading, time
+from joblib.externals.loky.backend.queues import Queue
+from joblib.externals.loky.backend import resource_tracker
+from rbmfeat import RbmfeatError
+from rbmfeat.core import workers
+
+feed, unregister = Queue._feed, resource_tracker.unregister
+stopped, freeing = threading.Event(), threading.Event()
+
+def feed_and_keep_the_semaphores(*arguments):
+    feed(*arguments)
+    stopped.wait()
+
+def unregister_slowly(*arguments):
+    if threading.current_thread().name == "QueueFeederThread" and not freeing.is_set():
+        freeing.set()
+        time.sleep(0.1)
+    unregister(*arguments)
+
+Queue._feed, resource_tracker.unregister = staticmethod(feed_and_keep_the_semaphores), unregister_slowly
+try:
+    workers.run_jobs([lambda: os._exit(1)] * 2, 2, "Jobs", verbose=False)
+except RbmfeatError:
+    stopped.set()
+assert freeing.wait(20)
+"""
+
+
+def test_python_does_not_end_while_joblib_frees_a_semaphore():
+    """If it did, joblib would warn of a leak. That happens by chance, so its thread is held at that point."""
+    ended = subprocess.run([sys.executable, "-c", SLOW_FEEDER], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
