@@ -73,11 +73,11 @@ VECTORISED(void, scale_floats, (float *x, ptrdiff_t n, float factor), (x, n, fac
     for (ptrdiff_t j = 0; j < n; j++) x[j] *= factor;
 }
 
-/* x + bias, rounded to the nearest 16-bit number. A float near 2^23 has no bits left for a fraction. */
-VECTORISED(void, round_sums, (int16_t *__restrict out, const float *x, const float *bias, ptrdiff_t n),
-           (out, x, bias, n)) {
+/* factor x + bias, rounded to the nearest 16-bit number. A float near 2^23 has no bits left for a fraction. */
+VECTORISED(void, round_sums, (int16_t *__restrict out, const float *x, float factor, const float *bias, ptrdiff_t n),
+           (out, x, factor, bias, n)) {
     for (ptrdiff_t j = 0; j < n; j++) {
-        float shifted = clamped(x[j] + bias[j], INT16_MAX) + 12582912.f;
+        float shifted = clamped(x[j] * factor + bias[j], INT16_MAX) + 12582912.f;
         out[j] = (int16_t)((int32_t)shifted - 12582912);
     }
 }

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, Self, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,16 @@ class PackedMatrix:
     def inputs(self) -> int: ...
     @property
     def outputs(self) -> int: ...
-    def times_floats(
-        self, x: NDArray[np.float32], poll: Callable[[], object], bias: NDArray[np.float32] | None = None
-    ) -> NDArray[Any]: ...
+    def times_floats(self, x: NDArray[np.float32], poll: Callable[[], object]) -> NDArray[np.float32]: ...
+    def gate_sums(
+        self,
+        x: NDArray[np.uint8],
+        sizes: NDArray[np.float32],
+        bias: NDArray[np.float32],
+        poll: Callable[[], object],
+    ) -> NDArray[np.int16]: ...
 
+def rounded_rows(x: NDArray[np.float32]) -> tuple[NDArray[np.uint8], NDArray[np.float32]]: ...
 def sum_scaled_rows(
     matrix: NDArray[np.int8], scales: NDArray[np.float32], rows: NDArray[np.int32]
 ) -> NDArray[np.float32]: ...

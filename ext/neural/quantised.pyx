@@ -21,7 +21,7 @@ cdef extern from "neural/products.h" nogil:
     void take_bytes(uint8_t* out, const int8_t* x, Py_ssize_t n)
     float take_floats(uint8_t* out, const float* x, Py_ssize_t n)
     void scale_floats(float* x, Py_ssize_t n, float factor)
-    void round_sums(int16_t* out, const float* x, const float* bias, Py_ssize_t n)
+    void round_sums(int16_t* out, const float* x, float factor, const float* bias, Py_ssize_t n)
 
 cdef extern from "neural/gates.h" nogil:
     enum: SUM_ONE, STATE_ONE
@@ -111,16 +111,17 @@ cdef class PackedMatrix:
         for i in range(n):
             scale_floats(out + i * self.panels.width, self.panels.width, sizes[i])
 
-    def times_floats(self, const float[:, ::1] x not None, poll, const float[::1] bias=None):
-        """127 x @ matrix, as floats. With a `bias`, that is added, and the sums are rounded to 16 bits."""
-        if x.shape[1] != self.inputs:
-            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {x.shape[1]}")
-        cdef bint rounds = bias is not None
-        if rounds and bias.shape[0] != self.outputs:
-            raise ValueError("each column needs a bias")
+    cdef int check_depth(self, Py_ssize_t depth) except -1:
+        if depth != self.inputs:
+            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {depth}")
+        return 0
+
+    def times_floats(self, const float[:, ::1] x not None, poll):
+        """127 x @ matrix."""
+        self.check_depth(x.shape[1])
         cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
-        result, arrays = np.empty((x.shape[0], self.outputs), np.int16 if rounds else np.float32), []
-        cdef uint8_t[:, ::1] out = result.view(np.uint8)
+        result, arrays = np.empty((x.shape[0], self.outputs), np.float32), []
+        cdef float[:, ::1] out = result
         n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0])
         cdef uint8_t* scratch = <uint8_t*>allocate(arrays, n * depth)
         cdef float* sums = <float*>allocate(arrays, n * width * sizeof(float))
@@ -129,13 +130,47 @@ cdef class PackedMatrix:
                 n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
                 self.multiply_floats(sums, &x[first, 0], n, scratch)
                 for i in range(n):
-                    if rounds:
-                        round_sums(<int16_t*>&out[first + i, 0], sums + i * width, &bias[0], self.outputs)
-                    else:
-                        memcpy(&out[first + i, 0], sums + i * width, self.outputs * sizeof(float))
+                    memcpy(&out[first + i, 0], sums + i * width, self.outputs * sizeof(float))
                 rest(&work, n * depth * width, poll)
                 first += n
         return result
+
+    def gate_sums(
+        self, const uint8_t[:, ::1] x not None, const float[::1] sizes not None, const float[::1] bias not None, poll
+    ):
+        """127 x @ matrix + bias, rounded to 16 bits. `x` and `sizes` are what `rounded_rows` gives."""
+        self.check_depth(x.shape[1])
+        if sizes.shape[0] != x.shape[0] or bias.shape[0] != self.outputs:
+            raise ValueError("each row needs a size, and each column a bias")
+        cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
+        result, arrays = np.empty((x.shape[0], self.outputs), np.int16), []
+        cdef int16_t[:, ::1] out = result
+        n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0])
+        cdef uint8_t* scratch = <uint8_t*>allocate(arrays, n * depth)
+        cdef float* sums = <float*>allocate(arrays, n * width * sizeof(float))
+        with nogil:
+            while first < x.shape[0]:
+                n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
+                for i in range(n):
+                    memcpy(scratch + i * depth, &x[first + i, 0], self.inputs)
+                multiply_bytes(Sums(sums, NULL), scratch, n, self.panels)
+                for i in range(n):
+                    round_sums(&out[first + i, 0], sums + i * width, sizes[first + i], &bias[0], self.outputs)
+                rest(&work, n * depth * width, poll)
+                first += n
+        return result
+
+
+def rounded_rows(const float[:, ::1] x not None):
+    """The rows as the bytes that a product reads, and the size of each one's largest number."""
+    result = np.empty((x.shape[0], x.shape[1]), np.uint8), np.empty(x.shape[0], np.float32)
+    cdef uint8_t[:, ::1] out = result[0]
+    cdef float[::1] sizes = result[1]
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(x.shape[0]):
+            sizes[i] = take_floats(&out[i, 0], &x[i, 0], x.shape[1])
+    return result
 
 
 def sum_scaled_rows(

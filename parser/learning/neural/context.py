@@ -15,7 +15,7 @@ from rbmfeat.core.byte_matrix import packed
 from rbmfeat.core.container import Stored, require
 from rbmfeat.core.settings import Dropout, Range, resolved
 from rbmfeat.core.workers import poll
-from rbmfeat.ext.neural.quantised import PackedMatrix, sum_scaled_rows
+from rbmfeat.ext.neural.quantised import PackedMatrix, rounded_rows, sum_scaled_rows
 from rbmfeat.ext.transition.templates import FIRST_SYMBOL
 from rbmfeat.parser.features.featuriser import Featuriser
 from rbmfeat.parser.features.model import FeatureModel
@@ -117,33 +117,33 @@ class ContextLayer(LearnedSource):
         if self.featuriser.reads_forms_alone:
             ids, forms = batch.treebank.held("FORM")
             if self.trainer:  # then the weights still change
-                (x,) = self._of_forms(list(forms))
+                x = self._of_forms(list(forms))
             else:
                 types = self.featuriser.types.of("FORM", forms)
-                x = types.tables(self._of_forms)[0].take(types.rows, axis=0)
+                x = [table.take(types.rows, axis=0) for table in types.tables(self._of_forms)]
         else:
             codes, vectors = self.encoded(batch)
             x = self._inputs(codes, [matrix[rows] for matrix, rows in vectors])
-            ids = np.arange(len(x), dtype=np.int32)
-        return quantised.lstm.run(quantised.lstm.first_sums(x), ids, starts)
+            ids = np.arange(len(codes), dtype=np.int32)
+        return quantised.lstm.run(quantised.lstm.first_sums(*x), ids, starts)
 
     def scaled(self, vectors: NDArray[Any], scaling: Scaling) -> Floats:
         """No rows: a classifier gives its kernel the bytes themselves."""
         return np.zeros((0, self.dim), np.float32)
 
-    def _of_forms(self, forms: list[str]) -> list[Floats]:
+    def _of_forms(self, forms: list[str]) -> list[NDArray[Any]]:
         codes, *vectors = self.featuriser.reader("FORM")(forms)
-        return [self._inputs(codes, vectors)]
+        return self._inputs(codes, vectors)
 
-    def _inputs(self, codes: NDArray[np.int32], vectors: list[Floats]) -> Floats:
-        """x, for each row of codes and of vectors."""
+    def _inputs(self, codes: NDArray[np.int32], vectors: list[Floats]) -> list[NDArray[Any]]:
+        """x in bytes and its size, for each row of codes and of vectors."""
         quantised = self._in_8_bits()
         x = sum_scaled_rows(
             quantised.rows, quantised.row_scales.ravel(), np.ascontiguousarray(codes + quantised.first_rows)
         )
         for projection, own in zip(quantised.projections, vectors, strict=True):
             x += projection.times_floats(np.ascontiguousarray(VECTOR_GAIN * own), poll)
-        return x
+        return list(rounded_rows(x))
 
     def _in_8_bits(self) -> _Quantised:
         if self._quantised is None or self._quantised.revision != self.revision:

@@ -92,9 +92,9 @@ class QuantisedLSTM:
             for depth, layer in enumerate(layers)
         ]
 
-    def first_sums(self, x: Floats) -> Table:
-        """(rows, 8 * units): all that the first layer needs of each row of `x`, (rows, inputs)."""
-        return self._first_input.times_floats(np.ascontiguousarray(x), poll, self._first_bias)
+    def first_sums(self, x: NDArray[np.uint8], sizes: Floats) -> Table:
+        """(rows, 8 * units): all that the first layer needs of each input, as `rounded_rows` gives them."""
+        return self._first_input.gate_sums(x, sizes, self._first_bias, poll)
 
     def run(self, table: Table, rows: NDArray[np.int32], starts: NDArray[np.int64]) -> States:
         """The last layer's states, with a row for each word: forwards, then backwards.

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rbmfeat.core.byte_matrix import packed
 from rbmfeat.core.workers import poll
 from rbmfeat.ext.common.cpu import BYTE_LOOPS
-from rbmfeat.ext.neural.quantised import sum_scaled_rows
+from rbmfeat.ext.neural.quantised import rounded_rows, sum_scaled_rows
 from rbmfeat.parser.learning.neural.lstm import LSTMWeights, QuantisedLSTM
 from tests.parser.learning.neural.reference import lstm, random_weights, starts_of, states_as_floats
 
@@ -32,7 +32,7 @@ def case(inputs, widths, lengths, gain=1):
 
 def run(layers, x, rows, starts):
     network = QuantisedLSTM(layers)
-    return network.run(network.first_sums(x), rows, starts)
+    return network.run(network.first_sums(*rounded_rows(x)), rows, starts)
 
 
 @given(SIZES, SIZES, st.integers(0, 60), st.sampled_from(["normal", "positive", "negative", "one large"]))
@@ -52,12 +52,12 @@ def test_sums_are_exact_even_at_the_extremes(inputs, outputs, n, kind):
 
 
 @given(SIZES, SIZES, st.integers(0, 60))
-def test_with_a_bias_sums_are_rounded_to_16_bits(inputs, outputs, n):
+def test_gate_sums_are_rounded_to_16_bits(inputs, outputs, n):
     random = np.random.default_rng([inputs, outputs, n])
     matrix = packed(random.standard_normal((inputs, outputs), np.float32), 1000)
     x, bias = random.standard_normal((n, inputs), np.float32), np.float32(random.normal(0, 20_000, outputs))
     expected = np.clip(matrix.times_floats(x, poll) + bias, -32767, 32767)
-    np.testing.assert_allclose(matrix.times_floats(x, poll, bias), expected, rtol=0, atol=1)
+    np.testing.assert_allclose(matrix.gate_sums(*rounded_rows(x), bias, poll), expected, rtol=0, atol=1)
 
 
 @given(SIZES, st.integers(0, 20), st.integers(0, 5))
@@ -126,7 +126,7 @@ def test_a_sentence_has_the_same_states_alone_on_any_thread_and_after_pickling()
     def alone(span):
         types = rows[slice(*span)]
         own_rows = np.arange(len(types), dtype=np.int32)
-        return network.run(network.first_sums(x[types]), own_rows, starts_of([len(types)]))
+        return network.run(network.first_sums(*rounded_rows(x[types])), own_rows, starts_of([len(types)]))
 
     with ThreadPoolExecutor(3) as pool:
         assert np.array_equal(
@@ -179,7 +179,7 @@ def test_words_that_do_not_fit_are_refused(change):
     layers, x, rows, starts = case(3, [4, 4], [2, 3])
     network = QuantisedLSTM(layers)
     with pytest.raises(ValueError, match=r"fit|contiguous|table|starts"):
-        network.run(*change(network.first_sums(x), rows, starts))
+        network.run(*change(network.first_sums(*rounded_rows(x)), rows, starts))
 
 
 def test_weights_and_inputs_that_do_not_fit_are_refused():
@@ -189,3 +189,7 @@ def test_weights_and_inputs_that_do_not_fit_are_refused():
     matrix = packed(np.ones((4, 2), np.float32))
     with pytest.raises(ValueError, match="rows of 4"):
         matrix.times_floats(np.ones((1, 5), np.float32), poll)
+    for depth, n_sizes, n_biases in (5, 1, 2), (4, 0, 2), (4, 1, 1):
+        sizes, bias = np.ones(n_sizes, np.float32), np.ones(n_biases, np.float32)
+        with pytest.raises(ValueError, match="row"):
+            matrix.gate_sums(np.ones((1, depth), np.uint8), sizes, bias, poll)
