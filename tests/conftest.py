@@ -7,6 +7,9 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from rbmfeat.cli import main
+from rbmfeat.core import container
+from rbmfeat.core.files import read_bytes
+from rbmfeat.shipped import model_file
 from tests.encoders import save_tiny_encoder
 from tests.ud_server import serving
 
@@ -66,6 +69,20 @@ def own_cache(tmp_path_factory):
     """Keeps all tests out of the user's cache folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RBMFEAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def english_decompressed_once():
+    """Many tests load it, and some of them read files a few bytes at a time."""
+    english = model_file("en")
+    content = b"".join(read_bytes(english))
+
+    def chunks(path):
+        return iter([content]) if Path(path) == english else read_bytes(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(container, "read_bytes", chunks)
         yield
 
 
