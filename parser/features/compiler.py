@@ -19,8 +19,7 @@ from rbmfeat.ext.transition.templates import (
 from rbmfeat.parser.features.expressions import FUNCTION, Address, Atom, Template, parse_template
 from rbmfeat.parser.features.featuriser import FeatureColumns, Featuriser
 from rbmfeat.parser.features.model import FeatureModel
-from rbmfeat.parser.features.transforms import Transformed
-from rbmfeat.parser.features.vocabulary import Attribute, Vocabulary, encode
+from rbmfeat.parser.features.vocabulary import Attribute, Vocabulary
 from rbmfeat.parser.sources import Batch, Sources, SymbolSource, View
 from rbmfeat.parser.treebank import MAX_SENTENCE_WORDS
 
@@ -133,9 +132,7 @@ class CompiledFeatures:
         def atom_row(atom: Atom, part: int) -> tuple[int, ...]:
             offset = len(maps)
             if atom.kind == "deprel":
-                codes = encode(
-                    len(self.labels), [(self._vocabulary(atom), Transformed(self.labels))]
-                ).T.tolist()
+                codes = self._vocabulary(atom).codes(self.labels).tolist()
                 maps.extend([*((ABSENT,) * 3 if part else nulls), *codes[part]])
             elif atom.buckets:
                 maps.extend(

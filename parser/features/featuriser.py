@@ -219,9 +219,7 @@ class Featuriser:
             if values is None and not symbol_source.per_type:
                 values = batch.values(symbol_source, self.view)
             if values is not None:
-                codes = encode(
-                    len(values.strings), [(self.vocabularies[attribute], Transformed(values.strings))]
-                ).T
+                codes = self.vocabularies[attribute].codes(values.strings)
                 first = layout.first[attribute]
                 columns[first : first + len(codes)] = codes.take(values.ids, axis=1, mode="clip")
         for name in self.numeric:

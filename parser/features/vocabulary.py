@@ -99,6 +99,10 @@ class Vocabulary:
                 self.strings.append(value)
         return self
 
+    def codes(self, strings: Sequence[str]) -> NDArray[np.int32]:
+        """(parts, strings): the numbers of these values of the attribute's source."""
+        return encode(len(strings), [(self, Transformed(strings))]).T
+
     def _parts_of(self, strings: Sequence[str]) -> NDArray[np.int32]:
         """(strings, parts): the numbers of each split value's known parts."""
         assert self.split is not None

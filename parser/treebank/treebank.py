@@ -245,9 +245,7 @@ class Treebank:
         It may have strings that no word has, such as all the labels of the stage that wrote it.
         """
         position = self.format.positions[name]
-        if position is None:
-            return self.column_or_blank(name)
-        return self.changed[position] if position in self.changed else self.held_at(position)
+        return Column.blank(self.n_words) if position is None else self.held_at(position)
 
     def held_at(self, position: int) -> Column:
         """The same, for the column at a position."""
