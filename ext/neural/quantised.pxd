@@ -24,5 +24,4 @@ cdef class PackedMatrix:
     cdef void multiply_states(
         self, float* out, const int8_t* x, Py_ssize_t stride, Py_ssize_t n, uint8_t* scratch
     ) noexcept nogil
-    cdef int check_depth(self, Py_ssize_t depth) except -1
     cdef void multiply_floats(self, float* out, const float* x, Py_ssize_t n, uint8_t* scratch) noexcept nogil

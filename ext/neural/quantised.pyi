@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Self, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,13 @@ class PackedMatrix:
     @property
     def outputs(self) -> int: ...
     def times_floats(self, x: NDArray[np.float32], poll: Callable[[], object]) -> NDArray[np.float32]: ...
-    def gate_sums(
+    def times_rounded(
         self,
         x: NDArray[np.uint8],
         sizes: NDArray[np.float32],
-        bias: NDArray[np.float32],
         poll: Callable[[], object],
-    ) -> NDArray[np.int16]: ...
+        bias: NDArray[np.float32] | None = None,
+    ) -> NDArray[Any]: ...
 
 def rounded_rows(x: NDArray[np.float32]) -> tuple[NDArray[np.uint8], NDArray[np.float32]]: ...
 def sum_scaled_rows(

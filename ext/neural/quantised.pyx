@@ -111,43 +111,26 @@ cdef class PackedMatrix:
         for i in range(n):
             scale_floats(out + i * self.panels.width, self.panels.width, sizes[i])
 
-    cdef int check_depth(self, Py_ssize_t depth) except -1:
-        if depth != self.inputs:
-            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {depth}")
-        return 0
-
-    def times_floats(self, const float[:, ::1] x not None, poll):
+    def times_floats(self, x, poll):
         """127 x @ matrix."""
-        self.check_depth(x.shape[1])
-        cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
-        result, arrays = np.empty((x.shape[0], self.outputs), np.float32), []
-        cdef float[:, ::1] out = result
-        n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0])
-        cdef uint8_t* scratch = <uint8_t*>allocate(arrays, n * depth)
-        cdef float* sums = <float*>allocate(arrays, n * width * sizeof(float))
-        with nogil:
-            while first < x.shape[0]:
-                n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
-                self.multiply_floats(sums, &x[first, 0], n, scratch)
-                for i in range(n):
-                    memcpy(&out[first + i, 0], sums + i * width, self.outputs * sizeof(float))
-                rest(&work, n * depth * width, poll)
-                first += n
-        return result
+        return self.times_rounded(*rounded_rows(x), poll)
 
-    def gate_sums(
-        self, const uint8_t[:, ::1] x not None, const float[::1] sizes not None, const float[::1] bias not None, poll
+    def times_rounded(
+        self, const uint8_t[:, ::1] x not None, const float[::1] sizes not None, poll, const float[::1] bias=None
     ):
-        """127 x @ matrix + bias, rounded to 16 bits. `x` and `sizes` are what `rounded_rows` gives."""
-        self.check_depth(x.shape[1])
-        if sizes.shape[0] != x.shape[0] or bias.shape[0] != self.outputs:
+        """The same for what `rounded_rows` gives. With a `bias`, that is added, and the sums are rounded to 16 bits."""
+        if x.shape[1] != self.inputs:
+            raise ValueError(f"the matrix takes rows of {self.inputs} numbers, not of {x.shape[1]}")
+        cdef bint rounds = bias is not None
+        if sizes.shape[0] != x.shape[0] or (rounds and bias.shape[0] != self.outputs):
             raise ValueError("each row needs a size, and each column a bias")
         cdef Py_ssize_t i, n, first = 0, work = 0, depth = self.panels.depth, width = self.panels.width
-        result, arrays = np.empty((x.shape[0], self.outputs), np.int16), []
-        cdef int16_t[:, ::1] out = result
+        result, arrays = np.empty((x.shape[0], self.outputs), np.int16 if rounds else np.float32), []
+        cdef uint8_t[:, ::1] out = result.view(np.uint8)
         n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0])
         cdef uint8_t* scratch = <uint8_t*>allocate(arrays, n * depth)
         cdef float* sums = <float*>allocate(arrays, n * width * sizeof(float))
+        cdef float* own
         with nogil:
             while first < x.shape[0]:
                 n = min(<Py_ssize_t>ROWS_AT_ONCE, x.shape[0] - first)
@@ -155,7 +138,12 @@ cdef class PackedMatrix:
                     memcpy(scratch + i * depth, &x[first + i, 0], self.inputs)
                 multiply_bytes(Sums(sums, NULL), scratch, n, self.panels)
                 for i in range(n):
-                    round_sums(&out[first + i, 0], sums + i * width, sizes[first + i], &bias[0], self.outputs)
+                    own = sums + i * width
+                    if rounds:
+                        round_sums(<int16_t*>&out[first + i, 0], own, sizes[first + i], &bias[0], self.outputs)
+                    else:
+                        scale_floats(own, self.outputs, sizes[first + i])
+                        memcpy(&out[first + i, 0], own, self.outputs * sizeof(float))
                 rest(&work, n * depth * width, poll)
                 first += n
         return result

@@ -94,7 +94,7 @@ class QuantisedLSTM:
 
     def first_sums(self, x: NDArray[np.uint8], sizes: Floats) -> Table:
         """(rows, 8 * units): all that the first layer needs of each input, as `rounded_rows` gives them."""
-        return self._first_input.gate_sums(x, sizes, self._first_bias, poll)
+        return self._first_input.times_rounded(x, sizes, poll, self._first_bias)
 
     def run(self, table: Table, rows: NDArray[np.int32], starts: NDArray[np.int64]) -> States:
         """The last layer's states, with a row for each word: forwards, then backwards.

@@ -52,12 +52,12 @@ def test_sums_are_exact_even_at_the_extremes(inputs, outputs, n, kind):
 
 
 @given(SIZES, SIZES, st.integers(0, 60))
-def test_gate_sums_are_rounded_to_16_bits(inputs, outputs, n):
+def test_with_a_bias_sums_are_rounded_to_16_bits(inputs, outputs, n):
     random = np.random.default_rng([inputs, outputs, n])
     matrix = packed(random.standard_normal((inputs, outputs), np.float32), 1000)
     x, bias = random.standard_normal((n, inputs), np.float32), np.float32(random.normal(0, 20_000, outputs))
     expected = np.clip(matrix.times_floats(x, poll) + bias, -32767, 32767)
-    np.testing.assert_allclose(matrix.gate_sums(*rounded_rows(x), bias, poll), expected, rtol=0, atol=1)
+    np.testing.assert_allclose(matrix.times_rounded(*rounded_rows(x), poll, bias), expected, rtol=0, atol=1)
 
 
 @given(SIZES, st.integers(0, 20), st.integers(0, 5))
@@ -192,4 +192,4 @@ def test_weights_and_inputs_that_do_not_fit_are_refused():
     for depth, n_sizes, n_biases in (5, 1, 2), (4, 0, 2), (4, 1, 1):
         sizes, bias = np.ones(n_sizes, np.float32), np.ones(n_biases, np.float32)
         with pytest.raises(ValueError, match="row"):
-            matrix.gate_sums(np.ones((1, depth), np.uint8), sizes, bias, poll)
+            matrix.times_rounded(np.ones((1, depth), np.uint8), sizes, poll, bias)
