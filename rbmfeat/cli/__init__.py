@@ -5,15 +5,11 @@ import logging
 import os
 import sys
 import warnings
-from contextlib import ExitStack
 from typing import Any
 
 import click
 
-from rbmfeat.cli._options import Output
 from rbmfeat.core.errors import RbmfeatError, RbmfeatWarning
-from rbmfeat.core.files import guarding
-from rbmfeat.core.workers import collect_seldom
 
 # Each subcommand is the function of its name in one of these modules, which is imported when it is called.
 _COMMANDS = {
@@ -33,27 +29,6 @@ _COMMANDS = {
 _MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
 
 
-class _GuardedContext(click.Context):
-    """Runs a command under the library's guard, which so learns of all the files on the command line."""
-
-    def invoke(self, *arguments: Any, **keywords: Any) -> Any:
-        with ExitStack() as guards:
-            for written in self.command.params:
-                if isinstance(written.type, Output):
-                    replaced = written.type.rewrites(self.params)
-                    others = [p for p in self.command.params if p.name not in (written.name, replaced)]
-                    inputs = [path for other in others for path in self._files(other)]
-                    in_place = self.params.get(replaced or "")
-                    guards.enter_context(guarding(self._files(written), inputs, in_place))
-            return super().invoke(*arguments, **keywords)
-
-    def _files(self, parameter: click.Parameter) -> tuple[Any, ...]:
-        if not isinstance(parameter.type, click.Path | Output):
-            return ()
-        given = self.params.get(parameter.name or "")
-        return given if isinstance(given, tuple) else (given,)
-
-
 class _Commands(click.Group):
     """Finds the subcommands, and turns their errors into messages."""
 
@@ -63,11 +38,15 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads governs; idle BLAS threads only spin
+        # --threads governs, and idle BLAS threads only spin. So NumPy must not be imported before this.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        from rbmfeat.cli._guarding import GuardedContext
+        from rbmfeat.core.workers import collect_seldom
+
         collect_seldom()
         command = getattr(importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
         for guarded in command.commands.values() if isinstance(command, click.Group) else [command]:
-            guarded.context_class = _GuardedContext
+            guarded.context_class = GuardedContext
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

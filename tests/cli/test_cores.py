@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,6 +63,17 @@ def test_all_cores_are_the_default_unless_there_is_code_of_the_users(run, monkey
     for flags in [], ["--code", "mine.py", "--threads", 3]:
         run("parse", MODEL, "--text", *flags, input=TEXT)
     assert starts == {-1, 3}
+
+
+def test_the_command_starts_no_blas_threads(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    code = (
+        "import threadpoolctl, rbmfeat.cli; rbmfeat.cli.main(['info'], standalone_mode=False);"
+        "pools = threadpoolctl.ThreadpoolController().select(internal_api='openblas').info();"
+        "print(max([1, *(pool['num_threads'] for pool in pools)]))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split()[-1] == "1"
 
 
 def test_a_worker_refuses_a_model_that_was_replaced_after_the_start():
