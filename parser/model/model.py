@@ -21,7 +21,6 @@ from rbmfeat.parser.model.kinds import CLASSES
 from rbmfeat.parser.model.language import LanguageCheck, TrainingWords, language_of, language_to_read
 from rbmfeat.parser.model.lexicon import as_lexicon
 from rbmfeat.parser.model.run import Run, chosen_stages
-from rbmfeat.parser.model.scoring import Scoring, dev_scores
 from rbmfeat.parser.model.training import Training
 from rbmfeat.parser.reading.documents import DocumentNames, TextLike
 from rbmfeat.parser.reading.prose import is_text
@@ -168,6 +167,8 @@ class Model(Estimator):
         start : a trained model, or its file, whose templates, vectors and weights to go on from.
         entities : for a pipeline, further sentences with named entities, such as files like CoNLL-2003's.
         """
+        from rbmfeat.parser.model.scoring import dev_scores  # which parsing need not wait for
+
         if start is not None:
             start = copy.copy(start) if isinstance(start, Model) else storage.load(start, self.functions)
         training = self.training_for(X, dev, start, entities).anonymised(self.writes)
@@ -328,6 +329,8 @@ class Model(Estimator):
             tagger's own tags are used. Else "tags", all but the tree; "words", the bare words; or
             "text", the raw text, for which the score is an F1 and, as in `evaluate_all`, ignores subtypes.
         """
+        from rbmfeat.parser.model.scoring import Scoring
+
         self._check_fitted()
         gold, scoring = as_treebank(X, self.format_), Scoring.of(self, given)
         return scoring.main_score(gold, scoring.analysis(self, gold)) / 100

@@ -55,7 +55,7 @@ class RealVectors(VectorSource):
         return self.vectors.dim
 
     def of_types(self, strings: Sequence[str]) -> NDArray[np.float32]:
-        return self.vectors.matrix.take(self.vectors.lookup(strings), axis=0)
+        return self.vectors.of_forms(strings)
 
     def scaled(self, vectors: NDArray[Any], scaling: Scaling) -> NDArray[np.float32]:
         centred = vectors - scaling.mean

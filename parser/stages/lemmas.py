@@ -233,7 +233,7 @@ class Lemmas:
         rivals = list(words - unchanged)
         if len(set(map(str.lower, rivals))) < 2 or form not in self.vectors:
             return words or lemmas
-        vectors = self.vectors.matrix[self.vectors.lookup([_lower(form), *rivals])].astype(np.float32)
+        vectors = self.vectors.of_forms([_lower(form), *rivals])
         nearness = [own @ vectors[0] / (np.linalg.norm(own) or 1) for own in vectors[1:]]
         return {lemma for lemma, own in zip(rivals, nearness, strict=True) if own == max(nearness)}
 

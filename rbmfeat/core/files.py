@@ -6,7 +6,6 @@ import importlib
 import io
 import os
 import re
-import secrets
 import shutil
 import stat
 import sys
@@ -442,7 +441,7 @@ def write_atomically(
             yield stream
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-50:]}")  # within 255 bytes
+    draft = target.with_name(f".partial-{os.urandom(4).hex()}-{target.name[-50:]}")  # within 255 bytes
     try:
         with xopen(draft, "wb", level, threads=0) if compress else open(draft, "wb") as output:
             yield cast(BinaryIO, output)

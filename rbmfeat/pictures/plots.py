@@ -123,7 +123,7 @@ def vector_map(vectors: WordVectors | PathLike, words: int | Sequence[str] = 300
             raise RbmfeatError(f"the word {quoted(word)} has no vector")
     check_range("the number of different words", len(chosen), 3, MAX_MAP_WORDS)
     layout = TSNE(perplexity=min(20, len(chosen) / 3), metric="cosine", init="random", random_state=seed)
-    points = layout.fit_transform(vectors.matrix[vectors.lookup(chosen)])
+    points = layout.fit_transform(vectors.of_forms(chosen))
     side = max(4.0, 0.55 * len(chosen) ** 0.5)
     size = np.array([1.3 * side, side])
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9) * size

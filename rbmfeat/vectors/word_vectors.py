@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,11 +59,11 @@ class WordVectors:
 
     Unknown words get the row of "<unk>". If that is not among the words, they get one more row at the
     end of `matrix`: the mean vector, unless the given matrix has that row already.
-    `normalisation` and `layers` are for vectors that a word RBM trained.
+    `normalisation` and `layers` are for vectors that a word RBM trained. With `steps`, a column of one
+    number a row, the given matrix is of bytes that count in those steps.
     """
 
     _file: str | None = None  # of our own format, if they came from one
-    _steps: NDArray[np.float32] | None = None  # if quantised: per row, the unit of its numbers
 
     def __init__(
         self,
@@ -71,6 +72,7 @@ class WordVectors:
         *,
         normalisation: Normalisation | None = None,
         layers: Sequence[Layer] = (),
+        steps: NDArray[np.float32] | None = None,
     ) -> None:
         expect("words", words, Iterable)  # `_index` checks its items
         self.words = list(words)
@@ -78,8 +80,23 @@ class WordVectors:
         self.layers = tuple(layers)
         self._rows = _index(self.words)
         self._unknown = self._rows.get(UNKNOWN, len(self.words))
-        self.matrix = _checked_matrix(matrix, len(self.words), max(len(self.words), self._unknown + 1))
-        self.dim: int = self.matrix.shape[1]
+        rows = max(len(self.words), self._unknown + 1)
+        self._numbers, self._steps = _checked_matrix(matrix, len(self.words), rows, steps), steps
+        self.dim: int = self._numbers.shape[1]
+
+    @cached_property
+    def matrix(self) -> NDArray[np.float32]:
+        if self._steps is None:
+            return self._numbers
+        matrix = self._numbers * self._steps
+        matrix.flags.writeable = False
+        return matrix
+
+    def of_forms(self, forms: Sequence[str]) -> NDArray[np.float32]:
+        """`matrix[lookup(forms)]`. If the vectors are bytes, only these rows are made floats."""
+        rows = self.lookup(forms)
+        numbers = self._numbers.take(rows, axis=0)
+        return numbers if self._steps is None else numbers * self._steps.take(rows, axis=0)
 
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self.words):,} words, {self.dim} dimensions>"
@@ -209,10 +226,11 @@ class WordVectors:
         wanted = {*words, UNKNOWN, PADDING}
         rows = [row for row, word in enumerate(self.words) if word in wanted]
         kept = [self.words[row] for row in rows]
-        rows += range(len(self.words), len(self.matrix))
-        vectors = WordVectors(kept, self.matrix[rows], normalisation=self.normalisation, layers=self.layers)
-        vectors._steps = None if self._steps is None else self._steps[rows]
-        return vectors
+        rows += range(len(self.words), len(self._numbers))
+        return self._like(kept, self._numbers[rows], None if self._steps is None else self._steps[rows])
+
+    def _like(self, words: list[str], numbers: NDArray[Any], steps: NDArray[Any] | None) -> "WordVectors":
+        return WordVectors(words, numbers, normalisation=self.normalisation, layers=self.layers, steps=steps)
 
     def quantised(self, words: Iterable[str]) -> "WordVectors":
         """A copy that knows only these of its words, and whose numbers take a byte each in any file.
@@ -223,10 +241,7 @@ class WordVectors:
         # Powers of two, so that the products are exact.
         largest = np.maximum(np.abs(kept.matrix).max(axis=1, keepdims=True), 1e-20)
         steps = np.exp2(np.ceil(np.log2(largest / 127))).astype(np.float32)
-        rounded = np.rint(kept.matrix / steps).astype(np.int8) * steps
-        vectors = WordVectors(kept.words, rounded, normalisation=self.normalisation, layers=self.layers)
-        vectors._steps = steps
-        return vectors
+        return self._like(kept.words, np.rint(kept.matrix / steps).astype(np.int8), steps)
 
     def compacted(self) -> "WordVectors":
         """The vectors as they come back from `to_stored(compact=True)`."""
@@ -240,7 +255,7 @@ class WordVectors:
         if self._steps is None:
             numbers = {"matrix": self.matrix.astype(np.float16) if compact else self.matrix}
         else:
-            numbers = {"matrix": (self.matrix / self._steps).astype(np.int8), "steps": self._steps}
+            numbers = {"matrix": self._numbers, "steps": self._steps}
         return {
             "words": packed_strings(self.words),
             "compact": compact,
@@ -256,8 +271,7 @@ class WordVectors:
             number = np.float16 if stored.value("compact", bool) else np.float32
             matrix = stored.array("matrix", number, None, None)
         else:
-            require(((steps > 0) & (steps < 1e30)).all(), "a bad step")
-            matrix = stored.array("matrix", np.int8, len(steps), None)
+            matrix = stored.array("matrix", np.int8, None, None)
         layers: list[Layer] = []
         if "hidden" in stored:
             layers.append(_stored_layer(stored.child("hidden"), None))
@@ -267,13 +281,7 @@ class WordVectors:
             if "stacked" in stored:
                 layers.append(_stored_layer(stored.child("stacked"), len(layers[0].bias)))
         normalisation = Normalisation(rules.value("lowercase", bool), rules.value("numbers", bool))
-        vectors = cls(words, matrix, normalisation=normalisation, layers=layers)
-        if steps is not None:
-            require(len(steps) == len(vectors.matrix), "a row has no step")
-            vectors.matrix.flags.writeable = True  # which spares every command's start a copy
-            vectors.matrix *= steps
-            vectors.matrix.flags.writeable, vectors._steps = False, steps
-        return vectors
+        return cls(words, matrix, normalisation=normalisation, layers=layers, steps=steps)
 
 
 def _stored_layer(stored: Stored, inputs: int | None) -> Layer:
@@ -296,11 +304,17 @@ def _index(words: list[str]) -> dict[str, int]:
     return rows
 
 
-def _checked_matrix(values: ArrayLike, words: int, rows: int) -> NDArray[np.float32]:
+def _checked_matrix(values: ArrayLike, words: int, rows: int, steps: NDArray[Any] | None) -> NDArray[Any]:
+    """A copy with so many rows: of floats or, if there are `steps`, of bytes."""
     given = np.asarray(values)
     if given.ndim != 2 or len(given) not in (words, rows) or given.dtype.kind not in "biuf":
         raise RbmfeatError(f"{words:,} words need a matrix of numbers with as many rows, not {given.shape}")
     check_range("the vectors' dimension", given.shape[1], 1, MAX_DIM)
+    if steps is not None:
+        are_sound = steps.dtype == np.float32 and ((steps > 0) & (steps < 1e30)).all()
+        if not are_sound or given.dtype != np.int8 or not steps.shape == (len(given), 1) == (rows, 1):
+            raise RbmfeatError("vectors in bytes need a step above 0 for each row, the unknown word's too")
+        return given.copy()
     matrix = np.empty((rows, given.shape[1]), np.float32)
     matrix[: len(given)] = given
     if not np.isfinite(matrix[: len(given)]).all():

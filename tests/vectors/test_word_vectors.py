@@ -95,6 +95,14 @@ def test_quantising_keeps_the_chosen_words_and_the_unknown_one_within_a_step(mat
     before = whole.matrix[whole.lookup(["a", "c", "x"])]
     error = np.abs(pruned.matrix[pruned.lookup(["a", "c", "b"])] - before)
     assert (error <= np.abs(before).max(axis=1, keepdims=True) / 126 + 1e-20).all()
+    for vectors in whole, pruned:
+        assert np.array_equal(vectors.of_forms(["c", "x"]), vectors.matrix[vectors.lookup(["c", "x"])])
+
+
+@pytest.mark.parametrize("steps", [[[1]], [[1], [0]], [[1], [np.nan]], [[1], [3e38]], [1, 1]])
+def test_vectors_in_bytes_need_a_sound_step_for_each_row(steps):
+    with pytest.raises(RbmfeatError, match="need a step"):
+        WordVectors("a", np.ones((2, 3), np.int8), steps=np.float32(steps))
 
 
 @pytest.mark.parametrize(

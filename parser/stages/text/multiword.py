@@ -215,7 +215,7 @@ class MultiwordSplitter(TextStage, TokenSplitter):
         near = Column(ids, picked(forms.strings, used))
         near_types = self.sources_.types.of("FORM", near.strings)
         letters = Column(ids, near_types.tables(self._letters)[0][near_types.rows].tolist())
-        table = token_table(near, letters, np.unique(rows.searchsorted(starts)))
+        table = token_table(near, letters, distinct(rows.searchsorted(starts))[1])
         chosen = self.classifier_.classify(
             Batch(table), limits=label_limits(ids, choices[found[used]].tolist()), hurry=self.hurry_in_use()
         )
