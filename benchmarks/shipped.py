@@ -19,8 +19,10 @@ model-labelled words unless it says otherwise. The figure is the change in EWT d
 """
 
 import statistics
+import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pipelines
@@ -35,7 +37,8 @@ MODEL = of_language("en")
 _WORDS = 1_000_000
 _PEER_WORDS = 50_000  # the first of those, as the peer is slow
 _BATCH_SIZES = (8, 32, 128, 512)  # in paragraphs of five sentences
-_STARTS = 9
+_LOOP_LIMITS = ("plain", "avx2", "avx-vnni", "")  # values of RBMFEAT_LOOPS
+_ROUNDS, _STARTS = 5, 9
 
 
 def accuracy(bench: Bench) -> Table:
@@ -58,17 +61,33 @@ def _spacy_seconds(source: Path, batch_size: int) -> float:
         return time.process_time() - start
 
 
+def _copies(bench: Bench) -> dict[str, Bench]:
+    """By the name of each copy of the 8-bit loops that this processor runs, a bench that uses it."""
+    code = "from rbmfeat.ext.common import cpu; print(cpu.BYTE_LOOPS)"
+    copies = {}
+    for limit in _LOOP_LIMITS:
+        python = ("env", f"RBMFEAT_LOOPS={limit}", *bench.python)
+        name = subprocess.check_output([*python, "-c", code], text=True).strip()
+        copies.setdefault(name, replace(bench, python=python))
+    return copies
+
+
 def speed(bench: Bench) -> Table:
     """Words a CPU second, on text that does not repeat. The peer has the best of several batch sizes."""
     (short, few), (long, many) = new_text(bench, _PEER_WORDS), new_text(bench, _WORDS)
-    peers = {size: few / isolated(_spacy_seconds, short, size) for size in _BATCH_SIZES}
-    speeds = [(f"en_core_web_sm without ner, batches of {size}", few, peer) for size, peer in peers.items()]
-    for source, words in (short, few), (long, many):
-        speeds.append(("en", words, words / bench.parsing_time(MODEL, source).cpu))
-    best = max(peers.values())
-    rows: list[list[Cell]] = [
-        [name, words, int(round(rate, -2)), Formatted(f"{rate / best:.1f}")] for name, words, rate in speeds
-    ]
+    batch_size = min(_BATCH_SIZES, key=lambda size: isolated(_spacy_seconds, short, size))
+    copies, peers = _copies(bench), []
+    speeds: dict[tuple[str, int], list[float]] = {}
+    for _ in range(_ROUNDS):
+        peers.append(few / isolated(_spacy_seconds, short, batch_size))
+        for name, copy in copies.items():
+            for source, words in (short, few), (long, many):
+                speeds.setdefault((name, words), []).append(words / copy.parsing_time(MODEL, source).cpu)
+    peer = statistics.median(peers)
+    rows: list[list[Cell]] = [["en_core_web_sm without ner", few, int(round(peer, -2)), None]]
+    for (name, words), own in speeds.items():
+        rate = statistics.median(own)
+        rows.append([f"en, {name}", words, int(round(rate, -2)), Formatted(f"{rate / peer:.1f}")])
     return Table(["from raw text", "words", "words/s", "× spaCy's best"], rows)
 
 

@@ -63,6 +63,8 @@ def checksum(tmp_path_factory):
     name, plain = output(program, loops="plain").split()
     assert name == "plain"
     assert output(program, loops=os.environ.get("RBMFEAT_LOOPS", "")).split() == [BYTE_LOOPS, plain]
+    for limit in "avx2", "avx-vnni":  # which are narrower than this processor's own, if it has AVX-512
+        assert output(program, loops=limit).split()[1] == plain
     return plain
 
 
