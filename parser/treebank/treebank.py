@@ -240,12 +240,12 @@ class Treebank:
         return Column(ids, strings).take()
 
     def held(self, name: str) -> Column:
-        """A whole column as the treebank holds it, which must not be changed; blank if the format lacks it.
+        """A column as the treebank holds it, which must not be changed; blank if the format lacks it.
 
         It may have strings that no word has, such as all the labels of the stage that wrote it.
         """
         position = self.format.positions[name]
-        return Column.blank(self.n_words) if position is None else self.held_at(position)
+        return self.column_or_blank(name) if position is None else self.held_at(position)
 
     def held_at(self, position: int) -> Column:
         """The same, for the column at a position."""
