@@ -16,6 +16,9 @@ model-labelled words unless it says otherwise. The figure is the change in EWT d
     -0.3   soft targets, as three samples of the teacher's choices for each of 0.2 million words
     +0.1   a last epoch of the full student on the treebank alone, which lost 0.1 of agreement with the
            teacher and is not used
+
+Going on from the shipped model with 3 million labelled words gained nothing in LAS from raw text, whether the
+treebank weighed 4 or 8, or the rates were halved. It gained 0.9 to 1.9 F1 on WikiGold, and passed 22 MB.
 """
 
 import statistics
