@@ -47,6 +47,7 @@ def test_no_pattern_hangs(option, pattern, answer):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 def test_ctrl_c_stops_a_pattern_in_a_thread():
     prelude = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "  # if run as a `&` job
         "from rbmfeat.text import declared, patterns; patterns.SECONDS = 1e6, 0; "
         "declared.matches = lambda *given: print('matching', flush=True) or patterns.matches(*given); "
     )
