@@ -71,7 +71,7 @@ class TaggingStage(ClassifierStage):
 
     def lesson(self, training: Training) -> Lesson | None:
         if not self.has_data(training.data):
-            cause = f"a {self.KIND} needs {' or '.join(self.writes)} values, but has none"
+            cause = f"the {self.KIND} stage needs {' or '.join(self.writes)} values, but has none"
             raise RbmfeatError(cause, training.data.name)
         self.prepare(training)
         plan = self.plan_for(training)
